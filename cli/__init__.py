@@ -1,0 +1,1 @@
+"""The `repro` command: one thin module for each subcommand."""

@@ -1,0 +1,1 @@
+"""What two or more papers need. Nothing here knows a paper."""

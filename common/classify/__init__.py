@@ -1,0 +1,1 @@
+"""What the text classifiers share: baselines, scores, the run and its report."""

@@ -1,0 +1,1 @@
+"""Downloads, and users' files read into rows and written back."""

@@ -1,0 +1,1 @@
+"""Words and n-grams, the word-document graph, and sparse propagation."""

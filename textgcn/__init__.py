@@ -1,0 +1,1 @@
+"""TextGCN (Yao, Mao and Luo 2019)."""
