@@ -1,0 +1,120 @@
+"""Named datasets: pinned URLs with checksums, downloaded once."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+lazy import hashlib
+
+lazy import filelock
+lazy import platformdirs
+lazy import pooch
+lazy import requests
+
+from ..errors import InputError
+lazy from ..files import replacing
+
+CONNECT_SECONDS = 4
+SILENCE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    """One file of a dataset; `path` is relative to the dataset's folder."""
+
+    path: str
+    url: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class NamedDataset:
+    """A dataset that users ask for by name."""
+
+    name: str
+    summary: str
+    credit: str
+    files: tuple[RemoteFile, ...]
+
+
+def data_home() -> Path:
+    """Where named datasets are kept: `$REPRO_DATA`, or the user's cache folder."""
+    return _home("REPRO_DATA", "data")
+
+
+def cache_home() -> Path:
+    """Where derived files are kept: `$REPRO_CACHE`, or the user's cache folder."""
+    return _home("REPRO_CACHE", "derived")
+
+
+def is_present(dataset: NamedDataset) -> bool:
+    """Whether every file is in place with the right checksum."""
+    folder = data_home() / dataset.name
+    return all(_is_intact(folder / file.path, file) for file in dataset.files)
+
+
+def fetch(dataset: NamedDataset) -> Path:
+    """Download what is missing or damaged, and return the dataset's folder.
+
+    Nothing is written when all is in place, so the folder may be read-only.
+    """
+    folder = data_home() / dataset.name
+    for file in dataset.files:
+        target = folder / file.path
+        if _is_intact(target, file):
+            continue
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with filelock.FileLock(folder / ".lock"):
+                if not _is_intact(target, file):  # another process may have been faster
+                    _download(file, target)
+        except OSError as error:  # includes the errors of requests
+            raise _failure(file, target, _cause(error)) from error
+    return folder
+
+
+def _home(variable: str, default_name: str) -> Path:
+    if chosen := os.environ.get(variable):
+        return Path(chosen).expanduser()
+    return platformdirs.user_cache_path("nlprepro", appauthor=False) / default_name
+
+
+def _is_intact(path: Path, file: RemoteFile) -> bool:
+    try:
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256
+    except OSError:
+        return False
+
+
+def _download(file: RemoteFile, target: Path) -> None:
+    print(f"Downloading {file.url}", file=sys.stderr)
+    downloader = pooch.HTTPDownloader(
+        progressbar=sys.stderr.isatty(),
+        chunk_size=1 << 16,
+        timeout=(CONNECT_SECONDS, SILENCE_SECONDS),
+    )
+    with replacing(target) as temporary:
+        downloader(file.url, temporary, None)
+        if not _is_intact(temporary, file):
+            raise _failure(file, target, "what arrived has the wrong checksum")
+
+
+def _cause(error: OSError) -> str:
+    match error:
+        case requests.HTTPError(response=response) if response is not None:
+            return f"the server answered {response.status_code} {response.reason}"
+        case requests.Timeout():
+            return "the server did not answer in time"
+        case requests.RequestException():
+            return "the connection failed"
+        case _:
+            return f"the folder cannot be written to ({error.strerror})"
+
+
+def _failure(file: RemoteFile, target: Path, cause: str) -> InputError:
+    damaged = " The file that is there now has the wrong checksum." if target.exists() else ""
+    return InputError(
+        f"Could not download {file.url}: {cause}. Try again, or save that file as {target} "
+        f"yourself; REPRO_DATA chooses another folder.{damaged}"
+    )

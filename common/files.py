@@ -1,0 +1,27 @@
+"""Writing a file so that a crash leaves either the old content or the new, never a part."""
+
+import os
+import shutil
+from collections.abc import Generator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(path: str | Path) -> Generator[Path]:
+    """Yield a temporary path to write to; it takes the place of `path` if the block succeeds.
+
+    The temporary path has the same extension, for writers that choose a format by it.
+    """
+    target = Path(path).resolve()  # write through a symbolic link, as open() would
+    target.parent.mkdir(parents=True, exist_ok=True)
+    temporary = target.with_name(f".partial-{os.urandom(6).hex()}{Path(path).suffix}")
+    try:
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
