@@ -7,7 +7,7 @@ lazy import numpy as np
 lazy from matplotlib.axes import Axes
 lazy from matplotlib.colors import PowerNorm
 lazy from matplotlib.figure import Figure
-lazy from matplotlib.ticker import MaxNLocator, PercentFormatter
+lazy from matplotlib.ticker import PercentFormatter
 lazy from sklearn.decomposition import PCA
 lazy from sklearn.manifold import TSNE
 
@@ -93,7 +93,7 @@ def training_curves(history: Mapping[str, Sequence[float]]) -> Figure:
             axes.plot(range(1, len(values) + 1), values, label=name, color=colour, marker=marker)
     for axes in grid.flat:
         axes.set_xlabel("Epoch")
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+        axes.locator_params("x", integer=True, min_n_ticks=1)
         axes.grid(axis="y", color="#e6eaee")
     loss.set_ylabel("Loss")
     loss.legend(frameon=False)
@@ -107,7 +107,7 @@ def confusion_figure(counts: np.ndarray, classes: Sequence[str]) -> Figure:
     """Draw (true, predicted) counts, shaded by row share. Many classes are numbered from 1."""
     n = len(classes)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    names = [plain_label(name, 22) for name in classes]
+    names = [plain_label(name) for name in classes]
     is_named = n <= MAX_NAMED_CLASSES
     longest = max(map(len, names)) if is_named else 0
     side = min(2.4 + 0.3 * n + 0.08 * longest, 8)
@@ -125,7 +125,8 @@ def confusion_figure(counts: np.ndarray, classes: Sequence[str]) -> Figure:
     if not is_named:
         figure.colorbar(image, shrink=0.5, format=PercentFormatter(1)).outline.set_visible(False)
         return figure
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if longest > 2 else {}
+    is_crowded = longest * n > 24
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     axes.set_xticks(range(1, n + 1), names, fontsize=9, **slant)
     axes.set_yticks(range(1, n + 1), names, fontsize=9)
     for row, column in np.argwhere(counts):

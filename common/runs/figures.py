@@ -43,7 +43,9 @@ _STYLE = {
     "axes.spines.top": False,
     "figure.constrained_layout.use": True,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],  # alike in width, and viewers have one of them
+    "figure.constrained_layout.wspace": 0.06,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "savefig.bbox": "tight",
     "savefig.dpi": 160,
     "svg.fonttype": "none",  # text stays text, so the viewer finds a font for any script
     "svg.hashsalt": "nlprepro",  # ids are random otherwise
