@@ -5,12 +5,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from .table import Table
+
 
 class Origin(NamedTuple):
     """Where a text came from: a file's base name, and the row there, counted from 1."""
 
     file: str
     row: int
+
+
+class Blank(NamedTuple):
+    """A row of a user's table that has no label: `table.rows[position]`."""
+
+    table: Table
+    position: int
 
 
 @dataclass
@@ -21,13 +30,14 @@ class Examples:
     labels: list[str | None] = field(default_factory=list)
     splits: list[str] = field(default_factory=list)
     origins: list[Origin] = field(default_factory=list)
+    blanks: dict[int, Blank] = field(default_factory=dict)  # by position in the lists
     inputs: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def append(self, text: str, label: str | None, split: str, origin: Origin) -> None:
         self.texts.append(text)
         self.labels.append(label)
-        self.splits.append(split)
+        self.splits.append(split if label is not None else "unlabelled")
         self.origins.append(origin)
 
     def rows(self, *splits: str) -> list[int]:
@@ -39,3 +49,4 @@ class Examples:
         self.labels = [self.labels[row] for row in rows]
         self.splits = [self.splits[row] for row in rows]
         self.origins = [self.origins[row] for row in rows]
+        self.blanks = {new: self.blanks[old] for new, old in enumerate(rows) if old in self.blanks}

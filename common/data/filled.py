@@ -1,0 +1,45 @@
+"""Giving users their tables back, with predictions where labels were blank."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from .examples import Blank
+from .labels import trim_label
+from .source import COMPRESSED_SUFFIXES
+from .table import Table
+from .write import write_table
+
+
+def write_filled_tables(folder: Path, answers: Iterable[tuple[Blank, str]]) -> list[Path]:
+    """Write each table that has an answer as `<name>.filled.<extension>`."""
+    by_table: dict[int, tuple[Table, dict[int, str]]] = {}
+    for (table, position), label in answers:
+        by_table.setdefault(id(table), (table, {}))[1][position] = str(label)
+    paths: list[Path] = []
+    for table, labels in by_table.values():
+        path = folder / f"{_stem(table)}.filled{table.layout.suffix}"
+        if path.name.casefold() in [other.name.casefold() for other in paths]:
+            path = path.with_stem(f"{path.stem}-{len(paths) + 1}")
+        _write(path, table, labels)
+        paths.append(path)
+    return paths
+
+
+def _stem(table: Table) -> str:
+    path = Path(table.source)
+    return Path(path.stem).stem if path.suffix.lower() in COMPRESSED_SUFFIXES else path.stem
+
+
+def _write(path: Path, table: Table, predicted: dict[int, str]) -> None:
+    positions = range(len(table))
+    flags = {"label_is_predicted": [position in predicted for position in positions]}
+    if not table.has("label"):
+        write_table(path, table, {"label": [predicted.get(p) for p in positions]} | flags)
+        return
+    # Where the user's label is the number 1, a predicted "1" is that number too.
+    own_cells = {trim_label(v): v for v in set(table.values("label")) if not isinstance(v, str)}
+    rows = [list(row) for row in table.rows]
+    for position, label in predicted.items():
+        rows[position][table.positions["label"]] = own_cells.get(label, label)
+    write_table(path, replace(table, rows=rows), flags)
