@@ -155,6 +155,12 @@ class Stopwatch:
         finally:
             self._stages[name] = self._stages.get(name, 0.0) + perf_counter() - started
 
+    def include(self, seconds: Mapping[str, float]) -> None:
+        """Add the stages that another watch measured."""
+        for name, spent in seconds.items():
+            if name != "total":
+                self._stages[name] = self._stages.get(name, 0.0) + spent
+
     def seconds(self) -> dict[str, float]:
         """Return the stages in the order first met, then `total`."""
         times = self._stages | {"total": perf_counter() - self._started}

@@ -23,6 +23,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def printable_json(text: str) -> str:
+    """Do the same to JSON, with escapes that leave its value unchanged."""
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
 @contextmanager
 def speaking() -> Generator[None]:
     """Let notes and progress through to standard error."""

@@ -1,0 +1,116 @@
+"""What the classifiers' commands share: their data options, and printing a run."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..common.data.catalogue import PAPER_DATASETS
+lazy from ..common.classify.estimator import TextClassifier
+lazy from ..common.classify.report import BASELINE_NAMES
+lazy from ..common.classify.run import RunOptions, run_classifier
+lazy from ..common.data.corpus import SPLITS, Corpus, load_corpus
+lazy from ..common.runs.record import Record, Stopwatch
+from ..common.training.progress import note, printable
+from .options import run_options, stacked, table_options
+
+classify_options = stacked(
+    click.option(
+        "--dataset",
+        metavar="NAME|PATH",
+        help="A name from `repro data list`, sample, sample-ko, a file, a folder or "
+        "hf:owner/name.  [default: sample]",
+    ),
+    click.option("--test", metavar="FILE", help="Texts to score on.  [default: a held-out fifth]"),
+    click.option("--label-column", metavar="NAME", help="The column of labels.  [default: label]"),
+    table_options,
+    click.option(
+        "--baselines",
+        type=click.Choice(["svm", "all", "none"]),
+        default="svm",
+        show_default=True,
+        help="Which baselines to train on the same split.",
+    ),
+    click.option("--inductive", is_flag=True, help="Keep the test texts out of the graph."),
+    run_options,
+)
+
+
+def train_classifier(
+    make_model: Callable[[str | None, dict[str, Any]], TextClassifier[Any]],
+    cite: Callable[[str], Mapping[str, float]],
+    *,
+    dataset: str | None,
+    test: str | None,
+    label_column: str | None,
+    text_column: str | None,
+    encoding: str | None,
+    sheet: str | None,
+    baselines: str,
+    inductive: bool,
+    limit: int | None,
+    out: Path | None,
+    resume: bool,
+    no_report: bool,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """`make_model` gets the dataset's name if it is one of the papers', and the given settings."""
+    watch = Stopwatch()
+    given = {name: value for name, value in settings.items() if value is not None}
+    with watch.stage("read"):
+        corpus = load_corpus(
+            dataset,
+            test=test,
+            text_column=text_column,
+            label_column=label_column,
+            encoding=encoding,
+            sheet=sheet,
+            seed=given.get("seed", 0),
+            limit=limit,
+        )
+    is_papers = corpus.kind == "named" and corpus.name in PAPER_DATASETS
+    model = make_model(corpus.name if is_papers else None, given)
+    heading = f"{_describe(corpus)}\nModel: {model.name}, recipe {model.recipe}"
+    _announce(heading, as_json)
+    for text in corpus.notes:
+        note(text)
+
+    published = cite(corpus.name) if is_papers and limit is None else {}
+    options = RunOptions(
+        out=out, resume=resume, report=not no_report, baselines=baselines, inductive=inductive
+    )
+    record, folder = run_classifier(model, corpus, options, published, watch)
+    click.echo(record.to_json() if as_json else _scores(record, published))
+    if corpus.kind == "sample":
+        _announce(
+            "These scores are a demonstration: the sample is small and model-written.\n"
+            f"For real data, run: repro {model.SYSTEM} --dataset mr",
+            as_json,
+        )
+    report = "" if no_report else f"; open {folder / 'report.html'}"
+    _announce(f"Saved in {folder}{report}", as_json)
+
+
+def _announce(text: str, as_json: bool) -> None:
+    click.echo(printable(text), err=as_json)
+
+
+def _describe(corpus: Corpus) -> str:
+    sizes = [f"{n:,} {split}" for split in SPLITS if (n := corpus.splits.count(split))]
+    n_classes = len({corpus.labels[row] for row in corpus.rows("train", "validation")})
+    held_out = " (a stratified fifth is held out as the test)" if corpus.held_out else ""
+    return f"Data:  {corpus.name}: {', '.join(sizes)}; {n_classes:,} classes{held_out}"
+
+
+def _scores(record: Record, published: Mapping[str, float]) -> str:
+    measured = {record.model: record.metrics}
+    measured |= {BASELINE_NAMES[key]: scores for key, scores in record.baselines.items()}
+    rows = [("", "accuracy", "macro-F1")]
+    rows += [(name, f"{s['accuracy']:.2%}", f"{s['macro_f1']:.2%}") for name, s in measured.items()]
+    rows += [(f"{name}, cited", f"{accuracy:.2%}", "") for name, accuracy in published.items()]
+    width = max(len(name) for name, _, _ in rows)
+    lines = [f"{name:<{width}}  {accuracy:>8}  {f1:>8}".rstrip() for name, accuracy, f1 in rows]
+    cost = f"Epochs: {record.epochs}. Time: {record.seconds['total']:.1f} s."
+    return "\n".join(["", *lines, "", cost])

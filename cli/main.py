@@ -1,0 +1,50 @@
+"""The `repro` command, and the exit statuses of all its subcommands."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from .. import __version__
+from ..common.errors import InputError
+from ..common.training.progress import printable, speaking
+from .bench import bench
+from .data import data
+from .predict import predict
+from .textgcn import textgcn
+
+
+class _Repro(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with speaking():
+                return super().invoke(ctx)
+        except InputError as error:
+            message, status = f"Error: {error}", 2
+        except BrokenPipeError:
+            raise  # click exits quietly, as `| head` expects
+        except OSError as error:  # a full disk, say
+            message, status = f"Error: {error}. Check the free space and the permissions.", 2
+        except MemoryError:
+            message, status = "Error: out of memory. Use less data, with --limit.", 2
+        except KeyboardInterrupt:
+            message, status = "Interrupted.", 130
+        click.echo(printable(message), err=True)
+        ctx.exit(status)
+
+
+@click.group(
+    cls=_Repro,
+    commands=[textgcn, predict, bench, data],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__)
+def repro() -> None:
+    """Reproduce NLP papers, and use their methods on your own files."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8")
+    repro(arguments, prog_name="repro")

@@ -1,0 +1,105 @@
+"""Fitting a classifier on a corpus and scoring it. Test labels are read only here, to score."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..data.corpus import SPLITS, Corpus
+from ..runs.record import Record, Stopwatch, environment, peak_memory_mb
+from ..training.checkpoints import Checkpoints
+from ..training.device import choose_device
+from ..training.progress import note
+from .baselines import score, tfidf_baselines
+from .estimator import TextClassifier
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    record: Record
+    probabilities: np.ndarray  # one row for each row of the corpus
+    graph_rows: list[int]  # the corpus's rows in the order in which the model had them
+
+
+def pick(values: Sequence[Any], rows: Sequence[int]) -> list[Any]:
+    return [values[row] for row in rows]
+
+
+def fit_corpus(
+    model: TextClassifier[Any],
+    corpus: Corpus,
+    *,
+    train: Sequence[str],
+    unlabelled: Sequence[str],
+    checkpoints: Checkpoints | None,
+    watch: Stopwatch,
+) -> tuple[np.ndarray, list[int]]:
+    """Fit with the named splits in each role. Give every row's probabilities, and the order."""
+    parts = corpus.rows(*train), corpus.rows("validation"), corpus.rows(*unlabelled)
+    texts = [pick(corpus.texts, rows) for rows in parts]
+    model.fit(
+        texts[0],
+        pick(corpus.labels, parts[0]),
+        validation=(texts[1], pick(corpus.labels, parts[1])),
+        unlabelled=texts[2],
+        checkpoints=checkpoints,
+    )
+    watch.include(model.summary_["seconds"])
+    for text in model.summary_["notes"]:
+        note(text)
+    with watch.stage("evaluate"):
+        inside = [row for rows in parts for row in rows]
+        outside = sorted(set(range(len(corpus.texts))) - set(inside))
+        probabilities = np.empty((len(corpus.texts), len(model.classes_)))
+        probabilities[inside] = model.label_distributions_
+        probabilities[outside] = model.predict_proba(pick(corpus.texts, outside))
+    return probabilities, inside
+
+
+def evaluate(
+    model: TextClassifier[Any],
+    corpus: Corpus,
+    *,
+    baselines: str = "svm",
+    inductive: bool = False,
+    checkpoints: Checkpoints | None = None,
+    watch: Stopwatch | None = None,
+) -> Evaluation:
+    """Train and score. With `inductive`, the test texts are kept out of the graph."""
+    watch = watch or Stopwatch()
+    unlabelled = ["unlabelled"] if inductive else ["test", "unlabelled"]
+    probabilities, graph_rows = fit_corpus(
+        model, corpus, train=["train"], unlabelled=unlabelled, checkpoints=checkpoints, watch=watch
+    )
+    config, details = model.config_, dict(model.summary_)
+    del details["seconds"]
+    record = Record(
+        system=model.SYSTEM,
+        model=model.name,
+        dataset=corpus.name,
+        recipe=model.recipe,
+        seed=config.seed,
+        config=asdict(config),
+        data={split: n for split in SPLITS if (n := corpus.splits.count(split))},
+        epochs=details.pop("epochs"),
+        notes=[*corpus.notes, *details.pop("notes")],
+        details={"test_texts_in_graph": not inductive, **details},
+    )
+    with watch.stage("evaluate"):
+        test, known = corpus.rows("test"), corpus.rows("train", "validation")
+        gold = pick(corpus.labels, test)
+        record.metrics = score(gold, model.classes_[probabilities[test].argmax(axis=1)])
+    with watch.stage("baselines"):
+        texts, labels = pick(corpus.texts, known), pick(corpus.labels, known)
+        others = tfidf_baselines(texts, labels, pick(corpus.texts, test), baselines, config.seed)
+        if not inductive:
+            position = np.argsort(graph_rows)[test]
+            others |= {
+                key: each[position] for key, each in model.extra_baselines(baselines).items()
+            }
+        record.baselines = {name: score(gold, predicted) for name, predicted in others.items()}
+    record.environment = environment(str(choose_device(config.device)), torch.get_num_threads())
+    record.seconds, record.peak_memory_mb = watch.seconds(), peak_memory_mb()
+    return Evaluation(record, probabilities, graph_rows)

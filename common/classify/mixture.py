@@ -1,0 +1,28 @@
+"""Combining several models' scores, with weights chosen on validation data."""
+
+import numpy as np
+lazy from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+
+def mix(weights: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Sum (models, texts, classes) scores into (texts, classes) logits."""
+    return (weights[:, None, None] * scores).sum(axis=0)
+
+
+def fit_weights(scores: np.ndarray, labels: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Find the non-negative weights of the least log loss, which also calibrates the mixture.
+
+    A Gaussian prior decides when there are few texts, or none that any model gets wrong.
+    """
+    scores, rows = scores.astype(np.float64), np.arange(len(labels))
+
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        log_probabilities = log_softmax(mix(weights, scores), axis=1)
+        errors = np.exp(log_probabilities)
+        errors[rows, labels] -= 1
+        deviation = (weights - prior) / prior
+        loss = -log_probabilities[rows, labels].sum() + deviation @ deviation / 2
+        return loss, np.einsum("mtc,tc->m", scores, errors) + deviation / prior
+
+    return minimize(loss_and_gradient, prior, jac=True, bounds=[(0, None)] * len(prior)).x

@@ -1,0 +1,137 @@
+"""A classifier's whole run: fit, evaluate, record, save and report."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..data.corpus import Corpus
+from ..runs.folder import RunFolder
+from ..runs.record import Record, Stopwatch, peak_memory_mb
+from ..training.checkpoints import Checkpoints
+from ..training.progress import note
+from .answers import answers
+from .estimator import TextClassifier
+lazy from .evaluation import Evaluation, evaluate, fit_corpus, pick
+lazy from .report import write_classifier_report
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    out: Path | None = None
+    resume: bool = False
+    report: bool = True
+    baselines: str = "svm"
+    inductive: bool = False
+
+
+def run_classifier(
+    model: TextClassifier[Any],
+    corpus: Corpus,
+    options: RunOptions,
+    published: Mapping[str, float],
+    watch: Stopwatch,
+) -> tuple[Record, Path]:
+    """Give the record, and the folder that holds it with the model, predictions and report."""
+    with RunFolder(
+        options.out,
+        f"{model.SYSTEM}-{corpus.name}",
+        fingerprint=_fingerprint(model, corpus, options),
+        resume=options.resume,
+        inputs=corpus.inputs,
+    ) as run:
+        checkpoints = Checkpoints(run.checkpoints)
+        scored = evaluate(
+            model,
+            corpus,
+            baselines=options.baselines,
+            inductive=options.inductive,
+            checkpoints=checkpoints,
+            watch=watch,
+        )
+        record, probabilities = scored.record, scored.probabilities
+        shown = _report_content(model, corpus, scored) if options.report else None
+        if corpus.held_out and model.recipe == "tuned":
+            probabilities = _refit(model, corpus, scored, checkpoints, watch)
+        if corpus.kind == "sample":
+            record.notes.append("The sample is small and model-written: a demonstration only.")
+        with watch.stage("save"):
+            model.save(run.staging / "model")
+            _write_predictions(run.staging, model, corpus, probabilities)
+        record.seconds, record.peak_memory_mb = watch.seconds(), peak_memory_mb()
+        if shown:
+            with watch.stage("report"):
+                page = run.staging / "report.html"
+                write_classifier_report(page, record, published=published, **shown)
+        record = replace(record, seconds=watch.seconds(), peak_memory_mb=peak_memory_mb())
+        record.write(run.staging / "result.json")
+    return record, run.path
+
+
+def _fingerprint(model: TextClassifier[Any], corpus: Corpus, options: RunOptions) -> str:
+    settings = model.SYSTEM, model.recipe, asdict(model.resolved_config()), options.inductive
+    content = json.dumps([settings, corpus.texts, corpus.labels, corpus.splits])
+    return hashlib.sha256(content.encode()).hexdigest()
+
+
+def _refit(
+    model: TextClassifier[Any],
+    corpus: Corpus,
+    scored: Evaluation,
+    checkpoints: Checkpoints,
+    watch: Stopwatch,
+) -> np.ndarray:
+    """Learn from the held-out labels too. Their rows keep the predictions that were scored."""
+    note("Scored. Training again with the held-out labels, for the saved model.")
+    probabilities, _ = fit_corpus(
+        model,
+        corpus,
+        train=["train", "test"],
+        unlabelled=["unlabelled"],
+        checkpoints=checkpoints,
+        watch=watch,
+    )
+    test = corpus.rows("test")
+    probabilities[test] = scored.probabilities[test]
+    scored.record.notes.append(
+        "The scores are from a held-out fifth. The saved model was then trained on all labels."
+    )
+    return probabilities
+
+
+def _report_content(
+    model: TextClassifier[Any], corpus: Corpus, scored: Evaluation
+) -> dict[str, Any]:
+    test = corpus.rows("test")
+    if scored.record.details["test_texts_in_graph"]:
+        vectors = model.document_vectors()[np.argsort(scored.graph_rows)[test]]
+    else:
+        vectors = model.predict_log_odds(pick(corpus.texts, test))
+    return {
+        "texts": pick(corpus.texts, test),
+        "gold": pick(corpus.labels, test),
+        "probabilities": scored.probabilities[test],
+        "classes": model.classes_.tolist(),
+        "vectors": vectors,
+        "top_words": model.top_words(),
+    }
+
+
+def _write_predictions(
+    folder: Path, model: TextClassifier[Any], corpus: Corpus, probabilities: np.ndarray
+) -> None:
+    found = answers(model, corpus.texts, probabilities)
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    path = folder / "predictions.jsonl"
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        for origin, split, gold, answer in zip(
+            corpus.origins, corpus.splits, corpus.labels, found, strict=True
+        ):
+            source = {"file": origin.file, "row": origin.row, "split": split, "gold": gold}
+            file.write(encode(source | answer) + "\n")
+    for filled in corpus.write_filled(folder, [answer["label"] for answer in found]):
+        note(f"The blank labels are filled in, in {filled.name} in the run's folder.")

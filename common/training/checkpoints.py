@@ -1,0 +1,41 @@
+"""Training state on disk, so that `--resume` can go on where a run stopped."""
+
+from collections.abc import Callable
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+lazy import torch
+
+from ..files import replacing
+
+
+class Checkpoints:
+    """One file for each training loop of a run. With no folder, nothing is kept.
+
+    A resumed run repeats its cheap, seeded steps, and meets the same loops in the same order.
+    """
+
+    def __init__(self, folder: Path | None = None, every_seconds: float = 20.0) -> None:
+        self._folder = folder
+        self._every_seconds = every_seconds
+        self._saved_at = monotonic()
+        self._loop = 0
+
+    def next_loop(self) -> dict[str, Any] | None:
+        """Begin a loop, and give its saved state if it has one."""
+        self._loop += 1
+        if self._folder is None or not self._file(self._folder).exists():
+            return None
+        return torch.load(self._file(self._folder), map_location="cpu", weights_only=True)
+
+    def offer(self, state: Callable[[], dict[str, Any]]) -> None:
+        """Save the current loop's state, if the last save is long enough ago."""
+        if self._folder is None or monotonic() - self._saved_at < self._every_seconds:
+            return
+        with replacing(self._file(self._folder)) as temporary, temporary.open("wb") as file:
+            torch.save(state(), file)
+        self._saved_at = monotonic()
+
+    def _file(self, folder: Path) -> Path:
+        return folder / f"loop-{self._loop}.pt"

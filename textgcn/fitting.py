@@ -1,0 +1,130 @@
+"""From a task to a trained model: the paper's way, or mixed with the n-gram branch."""
+
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..common.classify import ngram_branch
+from ..common.classify.mixture import fit_weights, mix
+from ..common.classify.ngram_branch import NgramBranch, NgramFeatures, fit_members, member_scores
+from ..common.classify.task import Fold, Task
+from ..common.graph.text_graph import TextGraph
+from ..common.runs.record import Stopwatch
+from ..common.training.checkpoints import Checkpoints
+from ..common.training.device import choose_device
+from ..common.training.progress import note
+from .config import TextGCNConfig
+from .frozen import FrozenGCN
+from .training import Trainer
+
+GCN_PRIOR_WEIGHT = 0.25  # its logits spread about three times as widely as an SVM's scores
+
+
+@dataclass(frozen=True)
+class Fitted:
+    graph: TextGraph
+    gcn: FrozenGCN
+    embeddings: list[np.ndarray]  # of every node, by layer
+    logits: np.ndarray  # of every document
+    summary: dict[str, Any]
+    gcn_weight: float = 1.0
+    ngrams: NgramBranch | None = None
+
+
+def fit(task: Task, config: TextGCNConfig, checkpoints: Checkpoints, watch: Stopwatch) -> Fitted:
+    choose_device(config.device)  # refuse a missing device before any work
+    with watch.stage("prepare"):
+        graph = TextGraph.build(task.texts, config)
+        note(f"Graph: {graph.n_nodes:,} nodes, {graph.normalised.nnz:,} non-zeros.")
+    if config.ngrams:
+        return _fit_mixture(task, graph, config, checkpoints, watch)
+    with watch.stage("fit"):
+        fold = task.random_fold(config.validation_share, config.validation_seed)
+        return _freeze(graph, fold, _train(task, graph, fold, config, checkpoints, "Training"))
+
+
+def _fit_mixture(
+    task: Task, graph: TextGraph, config: TextGCNConfig, checkpoints: Checkpoints, watch: Stopwatch
+) -> Fitted:
+    """Choose the epochs and the mixture's weights on held-out folds, then refit on every label."""
+    with watch.stage("prepare"):
+        features, vectors = NgramFeatures.fit(task.texts, task.n_classes)
+    with watch.stage("fit"):
+        linear = task.n_classes, config.seed, torch.get_num_threads()
+        folds = task.cross_validation(config.validation_share, config.validation_seed)
+        histories, scores = [], []
+        for number, fold in enumerate(folds, start=1):
+            trainer = _train(task, graph, fold, config, checkpoints, f"Fold {number}/{len(folds)}")
+            members = fit_members(vectors, fold.train, *linear)
+            held_out = member_scores(members, vectors, fold.validation.rows)
+            scores.append(np.concatenate([trainer.best_validation_logits[None], held_out]))
+            histories.append(trainer.history)
+
+        names = ["gcn", *ngram_branch.MEMBERS]
+        weights = np.array([GCN_PRIOR_WEIGHT] + [ngram_branch.PRIOR_WEIGHT] * (len(names) - 1))
+        summary: dict[str, Any] = {}
+        if folds:
+            scores = np.concatenate(scores, axis=1)
+            labels = np.concatenate([fold.validation.labels for fold in folds])
+            weights = fit_weights(scores, labels, prior=weights)
+            best_epochs = (np.argmin(history["validation_loss"]) + 1 for history in histories)
+            config = replace(config, epochs=round(fmean(best_epochs)))
+            candidates = zip([*names, "mixture"], [*scores, mix(weights, scores)], strict=True)
+            accuracy = {name: np.mean(each.argmax(axis=1) == labels) for name, each in candidates}
+            summary = {"history": histories[0], "validation_accuracy": accuracy}
+
+        everything = task.without_validation()
+        trainer = _train(task, graph, everything, config, checkpoints, "Refitting on every label")
+        alone = _freeze(graph, everything, trainer)
+        members = fit_members(vectors, everything.train, *linear)
+        ngrams = NgramBranch.merge(features, members, weights[1:])
+    summary["mixture"] = dict(zip(names, weights.tolist(), strict=True))
+    return replace(
+        alone,
+        logits=weights[0] * alone.logits + ngrams.logits(vectors),
+        summary=alone.summary | summary,
+        gcn_weight=float(weights[0]),
+        ngrams=ngrams,
+    )
+
+
+def _train(
+    task: Task,
+    graph: TextGraph,
+    fold: Fold,
+    config: TextGCNConfig,
+    checkpoints: Checkpoints,
+    title: str,
+) -> Trainer:
+    trainer = Trainer(graph.normalised, task.n_classes, fold, config)
+    trainer.fit(checkpoints, title)
+    return trainer
+
+
+def _freeze(graph: TextGraph, fold: Fold, trainer: Trainer) -> Fitted:
+    messages, embeddings = ([t.cpu().numpy() for t in each] for each in trainer.model.embeddings())
+    _, *later_weights = (weight.detach().cpu().numpy() for weight in trainer.model.weights)
+    n = graph.n_documents
+    word_messages = [layer[n:].copy() for layer in messages]
+    gcn = FrozenGCN(graph.words, word_messages, later_weights, embeddings[-1][n:])
+    statistics, notes = graph.statistics(), []
+    if n_empty := statistics["empty_documents"]:
+        notes.append(
+            f"Cleaning left no word of {n_empty:,} of the texts. They keep their rows, "
+            "but the graph knows nothing about them."
+        )
+    summary = {
+        "epochs": trainer.epochs,
+        "notes": notes,
+        "validation_split": {
+            "seed": trainer.config.validation_seed,
+            "train": len(fold.train.rows),
+            "validation": len(fold.validation.rows),
+        },
+        "graph": statistics,
+        "history": trainer.history,
+    }
+    return Fitted(graph, gcn, embeddings, embeddings[-1][:n], summary)
