@@ -7,13 +7,13 @@ from typing import Any
 import click
 
 from ..common.data.catalogue import PAPER_DATASETS
+from ..common.training.progress import note, printable
+from .options import run_options, stacked, table_options
 lazy from ..common.classify.estimator import TextClassifier
 lazy from ..common.classify.report import BASELINE_NAMES
 lazy from ..common.classify.run import RunOptions, run_classifier
 lazy from ..common.data.corpus import SPLITS, Corpus, load_corpus
 lazy from ..common.runs.record import Record, Stopwatch
-from ..common.training.progress import note, printable
-from .options import run_options, stacked, table_options
 
 classify_options = stacked(
     click.option(

@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from .. import load
+from ..common.training.progress import note, printable_json
+from .options import table_options
 lazy from ..common.classify.answers import answers, as_columns
 lazy from ..common.data.read import read_texts
 lazy from ..common.data.write import check_output, write_table
-from ..common.training.progress import note, printable_json
-from .options import table_options
 
 
 @click.command()

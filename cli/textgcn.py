@@ -6,10 +6,10 @@ import click
 
 from ..common.graph.config import papers_cleaning
 from ..textgcn.config import TextGCNConfig
-lazy from ..textgcn.estimator import TextGCN
 from ..textgcn.published import headline
 from .classify import classify_options, train_classifier
 from .options import config_options
+lazy from ..textgcn.estimator import TextGCN
 
 
 @click.command()

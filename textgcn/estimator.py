@@ -7,14 +7,14 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ..common.classify.estimator import Stored, TextClassifier, as_texts
-lazy from ..common.classify.ngram_branch import NgramBranch
 from ..common.classify.task import Task
 from ..common.runs.record import Stopwatch
 from ..common.runs.store import SavedModel
 from ..common.training.checkpoints import Checkpoints
 from .config import TextGCNConfig
-lazy from .fitting import fit
 from .frozen import FrozenGCN
+lazy from ..common.classify.ngram_branch import NgramBranch
+lazy from .fitting import fit
 lazy from .sgc import sgc_logits
 
 

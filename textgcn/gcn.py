@@ -12,7 +12,8 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
-from ..common.graph.propagation import Propagator, relu_dropout
+from ..common.graph.activation import relu_dropout_linear
+from ..common.graph.propagation import Propagator
 from .config import TextGCNConfig
 
 
@@ -65,18 +66,13 @@ class GCN(nn.Module):
 
     def forward(self, states: Tensor, readout: Readout, *, dropout: bool) -> Tensor:
         """Take E1 through the other layers, E(k+1) = Â ReLU(E(k)) Wk, to (readout, classes)."""
-        # ReLU commutes with a positive factor, so dropout's rescaling is applied once, at the end.
-        scale = 1 / (1 - self.node_dropout) if dropout else 1.0
+        rate, node_rate = (self.dropout, self.node_dropout) if dropout else (0.0, 0.0)
         _, *later = self.weights
         for depth, weight in enumerate(later, start=1):
-            if dropout:
-                hidden = relu_dropout(states, self.dropout, self.generator)
-                scale /= 1 - self.dropout
-            else:
-                hidden = states.relu()
             adjacency = readout.adjacency if depth == len(later) else self.adjacency
-            states = adjacency @ (hidden @ weight)
-        return scale * (states if later else states[readout.nodes])
+            states = adjacency @ relu_dropout_linear(states, weight, rate, self.generator)
+        # ReLU commutes with a positive factor, so the kept nodes are rescaled here, on few rows.
+        return (states if later else states[readout.nodes]) / (1 - node_rate)
 
     @torch.no_grad()
     def embeddings(self) -> tuple[list[Tensor], list[Tensor]]:

@@ -17,6 +17,7 @@ from ..common.graph.propagation import Propagator
 from ..common.training.checkpoints import Checkpoints
 from ..common.training.device import choose_device
 from ..common.training.progress import progress
+from .adam import Adam
 from .config import TextGCNConfig
 from .gcn import GCN, Readout
 
@@ -44,9 +45,7 @@ class Trainer:
         generator = torch.Generator(device).manual_seed(config.seed)
         self.config = config
         self.model = GCN(Propagator.of_symmetric(adjacency, device), n_classes, config, generator)
-        first, *later = self.model.weights
-        groups = [{"params": [first], "weight_decay": config.weight_decay}, {"params": later}]
-        self.optimiser = torch.optim.Adam(groups, config.learning_rate, fused=True)
+        self.optimiser = Adam(list(self.model.weights), config.learning_rate, config.weight_decay)
         self._train, self._validation = (
             (Readout.of(part.rows, adjacency, device), torch.as_tensor(part.labels, device=device))
             for part in (fold.train, fold.validation)
@@ -81,11 +80,7 @@ class Trainer:
         loss = cross_entropy(self.model(states, readout, dropout=True), labels)
         self._log("train_loss", loss)
         loss.backward()
-        for group in self.optimiser.param_groups:
-            # TensorFlow's Adam, which the authors used, adds epsilon before bias correction.
-            group["eps"] = 1e-8 / math.sqrt(1 - 0.999**self.epochs)
         self.optimiser.step()
-        self.optimiser.zero_grad()
 
         self._random_state = self.model.generator.get_state()
         self._next_states, without_dropout = self.model.first_layer()
@@ -112,7 +107,7 @@ class Trainer:
     def _state(self) -> dict[str, Any]:
         return {
             "model": self.model.state_dict(),
-            "optimiser": self.optimiser.state_dict(),
+            "optimiser": self.optimiser.state,
             "random": self._random_state,  # from before the next step's dropout was drawn
             "history": self.history,
             "logits": torch.from_numpy(self.best_validation_logits),
@@ -120,7 +115,7 @@ class Trainer:
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.model.load_state_dict(state["model"])
-        self.optimiser.load_state_dict(state["optimiser"])
+        self.optimiser.load(state["optimiser"])
         self.model.generator.set_state(state["random"])
         self.history = state["history"]
         self.best_validation_logits = state["logits"].numpy()

@@ -1,0 +1,1 @@
+"""TextGCN's experiments."""

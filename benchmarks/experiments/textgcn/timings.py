@@ -1,0 +1,112 @@
+"""Ours and the peers, timed in one process on the same work."""
+
+from collections.abc import Callable, Mapping
+from importlib import metadata
+from statistics import median
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import torch
+
+from ....common.classify.evaluation import pick
+from ....common.classify.task import UNLABELLED, Task
+from ....common.data.catalogue import stop_words
+from ....common.data.corpus import Corpus, load_corpus
+from ....common.graph.config import papers_cleaning
+from ....common.graph.text_graph import TextGraph
+from ....common.runs.record import Record, environment, peak_memory_mb
+from ....textgcn import TextGCN, TextGCNConfig
+from ....textgcn.training import Trainer, should_stop
+from ...peers.dictionary_graph import normalised_adjacency
+from ...peers.gcn import PRODUCTS, PeerTrainer, torch_coo
+
+TIMED_EPOCHS = 10
+
+
+def epoch(dataset: str, seed: int) -> Record:
+    """Time one epoch with validation: the median of several, after two to warm up."""
+    config, task = _config(dataset, seed), _task(load_corpus(dataset))
+    fold = task.random_fold(config.validation_share, seed)
+    graph = TextGraph.build(task.texts, config)
+    epochs = {"ours": Trainer(graph.normalised, task.n_classes, fold, config).epoch}
+    for name, product in PRODUCTS.items():
+        peer = PeerTrainer(product(graph.normalised), graph.n_nodes, task.n_classes, fold, config)
+        epochs[name] = peer.epoch
+    seconds = {
+        name: median([_seconds(step) for _ in range(TIMED_EPOCHS + 2)][2:])
+        for name, step in epochs.items()
+    }
+    versions = {name: metadata.version(name) for name in ("dgl", "torch-geometric")}
+    return _record(dataset, seed, seconds, {"peer_versions": versions})
+
+
+def whole_run(dataset: str, seed: int) -> Record:
+    """Time both ways from raw texts to a trained model, and score both."""
+    config, corpus = _config(dataset, seed), load_corpus(dataset)
+    task, test = _task(corpus), corpus.rows("test")
+    labels = [None if label == UNLABELLED else label for label in task.labels]
+    model = TextGCN("paper", seed=seed, device="cpu", **papers_cleaning(dataset))
+    TextGCN("paper", epochs=1, **papers_cleaning(dataset)).fit(task.texts, labels)  # load kernels
+    ours = _seconds(lambda: model.fit(task.texts, labels))
+
+    started = perf_counter()
+    dropped = stop_words() if config.drop_stop_words else ()
+    adjacency = normalised_adjacency(task.texts, dropped, config.min_count)
+    peer_graph = perf_counter() - started
+    fold = task.random_fold(config.validation_share, seed)
+    peer = PeerTrainer(torch_coo(adjacency), adjacency.shape[0], task.n_classes, fold, config)
+    losses = peer.validation_losses
+    while len(losses) < config.epochs and not should_stop(losses, config.patience):
+        peer.epoch()
+    theirs = perf_counter() - started
+
+    gold = np.unique(corpus.labels, return_inverse=True)[1][test]  # pyright: ignore
+    predicted = {"ours": model.transduction_, "ports": peer.logits().argmax(dim=1).numpy()}
+    details = {
+        "graph_seconds": {"ours": model.summary_["seconds"]["prepare"], "ports": peer_graph},
+        "epochs_run": {"ours": model.summary_["epochs"], "ports": len(losses)},
+        "accuracy": {name: np.mean(each[test] == gold) for name, each in predicted.items()},
+    }
+    return _record(dataset, seed, {"ours": ours, "ports": theirs}, details)
+
+
+def prediction(dataset: str, seed: int) -> Record:
+    """Time each recipe's model on the test texts, which it has not seen."""
+    corpus = load_corpus(dataset)
+    train, texts = corpus.rows("train"), pick(corpus.texts, corpus.rows("test"))
+    seconds = {}
+    for recipe, settings in {"paper": papers_cleaning(dataset), "tuned": {}}.items():
+        model = TextGCN(recipe, seed=seed, **settings)
+        model.fit(pick(corpus.texts, train), pick(corpus.labels, train))
+        seconds[recipe] = median(_seconds(model.predict, texts) for _ in range(5))
+    return _record(dataset, seed, seconds, {"texts": len(texts)})
+
+
+def _config(dataset: str, seed: int) -> TextGCNConfig:
+    return TextGCNConfig(seed=seed, device="cpu", **papers_cleaning(dataset))
+
+
+def _task(corpus: Corpus) -> Task:
+    classes, labels = np.unique(corpus.labels, return_inverse=True)  # pyright: ignore
+    labels[corpus.rows("test")] = UNLABELLED
+    return Task(corpus.texts, labels, len(classes), np.empty(0, np.int64))
+
+
+def _seconds(work: Callable[..., object], *arguments: Any) -> float:
+    started = perf_counter()
+    work(*arguments)
+    return perf_counter() - started
+
+
+def _record(dataset: str, seed: int, times: Mapping[str, float], details: dict[str, Any]) -> Record:
+    return Record(
+        system="textgcn",
+        dataset=dataset,
+        recipe="paper",
+        seed=seed,
+        seconds=dict(times),
+        peak_memory_mb=peak_memory_mb(),
+        environment=environment("cpu", torch.get_num_threads()),
+        details=details,
+    )
