@@ -31,7 +31,7 @@ class _Repro(click.Group):
         except KeyboardInterrupt:
             message, status = "Interrupted.", 130
         click.echo(printable(message), err=True)
-        ctx.exit(status)
+        raise click.exceptions.Exit(status)
 
 
 @click.group(

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..common.classify import ngram_branch
 from ..common.classify.mixture import fit_weights, mix
-from ..common.classify.ngram_branch import NgramBranch, NgramFeatures, fit_members, member_scores
+from ..common.classify.ngram_branch import PRIOR_WEIGHTS, Members, NgramBranch, NgramFeatures
 from ..common.classify.task import Fold, Task
 from ..common.graph.text_graph import TextGraph
 from ..common.runs.record import Stopwatch
@@ -58,13 +57,13 @@ def _fit_mixture(
         histories, scores = [], []
         for number, fold in enumerate(folds, start=1):
             trainer = _train(task, graph, fold, config, checkpoints, f"Fold {number}/{len(folds)}")
-            members = fit_members(vectors, fold.train, *linear)
-            held_out = member_scores(members, vectors, fold.validation.rows)
+            members = Members.fit(vectors, fold.train, *linear)
+            held_out = members.scores(vectors, fold.validation.rows)
             scores.append(np.concatenate([trainer.best_validation_logits[None], held_out]))
             histories.append(trainer.history)
 
-        names = ["gcn", *ngram_branch.MEMBERS]
-        weights = np.array([GCN_PRIOR_WEIGHT] + [ngram_branch.PRIOR_WEIGHT] * (len(names) - 1))
+        names = ["gcn", *PRIOR_WEIGHTS]
+        weights = np.array([GCN_PRIOR_WEIGHT, *PRIOR_WEIGHTS.values()])
         summary: dict[str, Any] = {}
         if folds:
             scores = np.concatenate(scores, axis=1)
@@ -79,7 +78,7 @@ def _fit_mixture(
         everything = task.without_validation()
         trainer = _train(task, graph, everything, config, checkpoints, "Refitting on every label")
         alone = _freeze(graph, everything, trainer)
-        members = fit_members(vectors, everything.train, *linear)
+        members = Members.fit(vectors, everything.train, *linear)
         ngrams = NgramBranch.merge(features, members, weights[1:])
     summary["mixture"] = dict(zip(names, weights.tolist(), strict=True))
     return replace(

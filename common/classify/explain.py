@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from itertools import batched
 
 import numpy as np
-lazy import regex
 from scipy.special import logsumexp
+lazy import regex
 
 from ..errors import InputError
 from ..graph.cleaning import fold

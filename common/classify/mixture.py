@@ -1,8 +1,8 @@
 """Combining several models' scores, with weights chosen on validation data."""
 
 import numpy as np
-lazy from scipy.optimize import minimize
 from scipy.special import log_softmax
+lazy from scipy.optimize import minimize
 
 
 def mix(weights: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -19,15 +19,17 @@ from .task import Labelled
 
 # View -> the longest n-gram.
 VIEWS: Mapping[str, int] = {"words": 1, "word_pairs": 2, "characters": 5}
-# Member -> its view, and whether naive Bayes ratios scale its columns.
-MEMBERS: Mapping[str, tuple[str, bool]] = {
+# SVM -> its view, and whether naive Bayes ratios scale its columns.
+SVMS: Mapping[str, tuple[str, bool]] = {
     "words": ("words", False),
     "words_nb": ("words", True),
     "word_pairs_nb": ("word_pairs", True),
     "characters": ("characters", False),
     "characters_nb": ("characters", True),
 }
-PRIOR_WEIGHT = 0.8
+# Member -> its weight in the mixture before validation has spoken. "rarity" is -ln of each
+# class's share, which offsets the SVMs' leaning to large classes.
+PRIOR_WEIGHTS: Mapping[str, float] = {**dict.fromkeys(SVMS, 0.8), "rarity": 0.25}
 
 # Bounds on time and on the size of a saved model.
 MAX_COLUMNS = 300_000
@@ -69,34 +71,40 @@ def _symbols(texts: Sequence[str], max_characters: int) -> dict[str, Sequences]:
 def _character_limit(texts: Sequence[str]) -> int:
     """How much of each text the character view can read within the budget for the corpus."""
     lengths = np.array([len(text) for text in texts])
-    limit = 16_384
+    limit = 2048
     while limit > 256 and np.minimum(lengths, limit).sum() > MAX_CORPUS_CHARACTERS:
         limit = limit * 3 // 4
     return limit
 
 
-type Linear = tuple[np.ndarray, np.ndarray]  # weights (columns, classes) and biases (classes,)
+@dataclass(frozen=True)
+class Members:
+    """The branch's models, in the order of `PRIOR_WEIGHTS`."""
 
+    svms: Sequence[tuple[np.ndarray, np.ndarray]]  # weights (columns, classes), biases (classes,)
+    rarity: np.ndarray
 
-def fit_members(
-    vectors: Vectors, train: Labelled, n_classes: int, seed: int, n_threads: int
-) -> list[Linear]:
-    """Train each of `MEMBERS`, in that order."""
-    rows = {view: matrix[train.rows] for view, matrix in vectors.items()}
+    @classmethod
+    def fit(
+        cls, vectors: Vectors, train: Labelled, n_classes: int, seed: int, n_threads: int
+    ) -> Self:
+        rows = {view: matrix[train.rows] for view, matrix in vectors.items()}
 
-    def fit(member: tuple[str, bool]) -> Linear:
-        view, is_scaled = member
-        scale = naive_bayes_scale(rows[view], train.labels, n_classes) if is_scaled else None
-        return fit_svm(rows[view], train.labels, n_classes, scale=scale, seed=seed)
+        def fit(svm: tuple[str, bool]) -> tuple[np.ndarray, np.ndarray]:
+            view, is_scaled = svm
+            scale = naive_bayes_scale(rows[view], train.labels, n_classes) if is_scaled else None
+            return fit_svm(rows[view], train.labels, n_classes, scale=scale, seed=seed)
 
-    with ThreadPoolExecutor(n_threads) as pool:  # the slowest come last, so start with them
-        return list(pool.map(fit, reversed(list(MEMBERS.values()))))[::-1]
+        with ThreadPoolExecutor(n_threads) as pool:  # the slowest come last, so start with them
+            svms = list(pool.map(fit, reversed(list(SVMS.values()))))[::-1]
+        sizes = np.bincount(train.labels, minlength=n_classes).clip(min=1)
+        return cls(svms, -np.log(sizes / sizes.sum(), dtype=np.float32))
 
-
-def member_scores(members: Sequence[Linear], vectors: Vectors, rows: np.ndarray) -> np.ndarray:
-    """Give (members, rows, classes) scores."""
-    pairs = zip(MEMBERS.values(), members, strict=True)
-    return np.stack([vectors[view][rows] @ weights + bias for (view, _), (weights, bias) in pairs])
+    def scores(self, vectors: Vectors, rows: np.ndarray) -> np.ndarray:
+        """Give (members, rows, classes) scores."""
+        pairs = zip(SVMS.values(), self.svms, strict=True)
+        scores = [vectors[view][rows] @ weights + bias for (view, _), (weights, bias) in pairs]
+        return np.stack([*scores, np.broadcast_to(self.rarity, scores[0].shape)])
 
 
 @dataclass(frozen=True)
@@ -108,12 +116,13 @@ class NgramBranch:
     bias: np.ndarray
 
     @classmethod
-    def merge(cls, features: NgramFeatures, members: Sequence[Linear], mixture: np.ndarray) -> Self:
+    def merge(cls, features: NgramFeatures, members: Members, mixture: np.ndarray) -> Self:
+        *shares, rarity_share = mixture.tolist()
         merged: dict[str, Any] = dict.fromkeys(VIEWS, 0)
-        bias = np.zeros_like(members[0][1])
-        for (view, _), member, share in zip(MEMBERS.values(), members, mixture, strict=True):
-            merged[view] += float(share) * member[0]
-            bias += float(share) * member[1]
+        bias = rarity_share * members.rarity
+        for (view, _), svm, share in zip(SVMS.values(), members.svms, shares, strict=True):
+            merged[view] += share * svm[0]
+            bias += share * svm[1]
         return cls(features, merged, bias)
 
     def logits(self, vectors: Vectors) -> np.ndarray:

@@ -43,7 +43,7 @@ def unicode_words(text: str) -> list[str]:
         if word or len(run) == 1:
             words.append(word or run)
         else:
-            words += map(str.__add__, run, run[1:])
+            words += map(str.__add__, run[:-1], run[1:], strict=True)
     return words
 
 

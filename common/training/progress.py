@@ -97,17 +97,19 @@ class _Lines(Progress):
         self._description = description
         self._total = total
         self._done = 0
-        self._started = monotonic()
-        self._next_line = self._started + FIRST_LINE_SECONDS
+        self._first: tuple[float, int] | None = None  # when the first step ended, and its size
+        self._next_line = monotonic() + FIRST_LINE_SECONDS
 
     def advance(self, n: int = 1, **figures: float | str) -> None:
         self._done += n
         now = monotonic()
-        if now < self._next_line or not self._done or self._done == self._total:
+        # The first step may compile or warm up, so the pace is measured from its end.
+        started, uncounted = self._first = self._first or (now, self._done)
+        if now < self._next_line or self._done in (uncounted, self._total):
             return
         self._next_line = now + LINE_SECONDS
         if self._total and self._done < self._total:
-            left = (now - self._started) / self._done * (self._total - self._done)
+            left = (now - started) / (self._done - uncounted) * (self._total - self._done)
             parts = [f"{self._done:,}/{self._total:,}", f"about {duration(left)} left"]
         else:
             parts = [f"{self._done:,} done"]

@@ -36,7 +36,7 @@ def _epoch(found: list[Record]) -> Block:
         rows.append([TITLES[record.dataset], *times, f"{ratio:.1f}×"])
     caption = (
         "Milliseconds for one epoch with validation: the median of 10, after two to warm up. All "
-        "peers use fused Adam and skip the identity matrix; torch CSR has a symmetric backward pass."
+        "peers use fused Adam and skip the identity matrix; torch CSR reuses Â going backward."
     )
     return Table(["Dataset", "Ours", *peers, "Against the fastest"], rows, caption, range(1, 6))
 

@@ -1,0 +1,43 @@
+import os
+
+import pytest
+from click.testing import CliRunner
+from nlprepro.cli.main import repro as command
+from nlprepro.common.data.catalogue import DATASETS
+from nlprepro.common.data.corpus import load_corpus
+from nlprepro.common.data.download import is_present
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return load_corpus("sample")
+
+
+@pytest.fixture
+def real_corpus():
+    def load(name):
+        if not (is_present(DATASETS[name]) and is_present(DATASETS["stopwords"])):
+            pytest.skip(f"needs `repro data fetch {name}` and `repro data fetch stopwords`")
+        return load_corpus(name)
+
+    return load
+
+
+@pytest.fixture
+def dgl():
+    os.environ.setdefault("DGLBACKEND", "pytorch")
+    pytest.importorskip("dgl.nn", reason="needs `make dgl`")
+    return pytest.importorskip("dgl")
+
+
+@pytest.fixture
+def repro(tmp_path, monkeypatch):
+    """Run the command in an empty folder, and check its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
