@@ -9,6 +9,8 @@ lazy import torch
 
 from ..files import replacing
 
+CHEAP_SECONDS = 0.5  # a save that takes n times as long is made n times less often
+
 
 class Checkpoints:
     """One file for each training loop of a run. With no folder, nothing is kept.
@@ -20,6 +22,7 @@ class Checkpoints:
         self._folder = folder
         self._every_seconds = every_seconds
         self._saved_at = monotonic()
+        self._saving_seconds = 0.0
         self._loop = 0
 
     def next_loop(self) -> dict[str, Any] | None:
@@ -31,11 +34,19 @@ class Checkpoints:
 
     def offer(self, state: Callable[[], dict[str, Any]]) -> None:
         """Save the current loop's state, if the last save is long enough ago."""
-        if self._folder is None or monotonic() - self._saved_at < self._every_seconds:
+        wait = self._every_seconds * max(1.0, self._saving_seconds / CHEAP_SECONDS)
+        if self._folder is not None and monotonic() - self._saved_at >= wait:
+            self.save(state())
+
+    def save(self, state: dict[str, Any]) -> None:
+        """Save the current loop's state now."""
+        if self._folder is None:
             return
+        started = monotonic()
         with replacing(self._file(self._folder)) as temporary, temporary.open("wb") as file:
-            torch.save(state(), file)
+            torch.save(state, file)
         self._saved_at = monotonic()
+        self._saving_seconds = self._saved_at - started
 
     def _file(self, folder: Path) -> Path:
         return folder / f"loop-{self._loop}.pt"

@@ -1,0 +1,1 @@
+"""Pretrained encoders: tokenising, span alignment, batching and cached encoding."""

@@ -1,0 +1,69 @@
+"""Two ways through a transformers model, with the same result: padded, and packed.
+
+Both take the ids of some texts end to end, sorted by length, and give the states of the
+"first" tokens (texts, width), of the "last" layer (tokens, width) or of "all" layers
+(tokens, layers + 1, width).
+"""
+
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .attention import Layout
+from .tokens import ranges
+
+type Wanted = Literal["first", "last", "all"]
+
+PACKABLE = frozenset({"bert", "camembert", "distilbert", "roberta", "xlm-roberta"})
+
+
+def first_position(model: Any) -> int:
+    """RoBERTa and its kin number positions from after the padding index."""
+    table = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    return 0 if padding is None else padding + 1
+
+
+def padded_pass(model: Any, ids: Tensor, lengths: np.ndarray, wanted: Wanted) -> Tensor:
+    """Run any encoder on any device, through its ordinary `forward`."""
+    mask = torch.as_tensor(np.arange(lengths.max()) < lengths[:, None], device=ids.device)
+    padded = ids.new_full(mask.shape, model.config.pad_token_id or 0).masked_scatter(mask, ids)
+    output = model(padded, attention_mask=mask.long(), output_hidden_states=wanted == "all")
+    if wanted == "all":
+        return torch.stack([states[mask] for states in output.hidden_states], dim=1)
+    return output.last_hidden_state[:, 0] if wanted == "first" else output.last_hidden_state[mask]
+
+
+def packed_pass(model: Any, ids: Tensor, lengths: np.ndarray, wanted: Wanted) -> Tensor:
+    """Run the texts as one row, so that each weight meets all tokens in a single product."""
+    layout = Layout(lengths, model.config.num_attention_heads)
+    positions = torch.from_numpy(ranges(np.full_like(lengths, first_position(model)), lengths))
+    states = model.embeddings(input_ids=ids[None], position_ids=positions[None])
+    if torch.is_autocast_enabled("cpu"):
+        states = states.bfloat16()  # or each layer would convert to and fro
+    layers = (model.transformer if hasattr(model, "transformer") else model.encoder).layer
+    earlier = []
+    for layer in layers:
+        if wanted == "first" and layer is layers[-1]:
+            return _first_tokens_through(layer, states[0], layout)
+        if wanted == "all":
+            earlier.append(states[0])
+        states = layer(states, layout=layout)
+    return torch.stack([*earlier, states[0]], dim=1) if wanted == "all" else states[0]
+
+
+def _first_tokens_through(layer: Any, states: Tensor, layout: Layout) -> Tensor:
+    """Apply a layer to the first tokens alone. The others supply only keys and values."""
+    first = states[layout.starts]
+    if hasattr(layer, "ffn"):  # DistilBERT's names
+        own = layer.attention
+        projected = own.q_lin(first), own.k_lin(states), own.v_lin(states)
+        context = layout.attend_from_first(*projected, own.dropout.p * own.training)
+        attended = layer.sa_layer_norm(own.out_lin(context) + first)
+        return layer.output_layer_norm(layer.ffn(attended) + attended)
+    own = layer.attention.self
+    projected = own.query(first), own.key(states), own.value(states)
+    context = layout.attend_from_first(*projected, own.dropout.p * own.training)
+    return layer.feed_forward_chunk(layer.attention.output(context, first))

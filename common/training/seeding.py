@@ -1,0 +1,20 @@
+"""Seeded randomness that leaves the caller's own alone."""
+
+from collections.abc import Generator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+
+@contextmanager
+def seeded(*key: int, device: torch.device | None = None) -> Generator[None]:
+    """Seed torch from `key` on the processor and on `device`, and put its state back afterwards."""
+    seed = int(np.random.SeedSequence(key).generate_state(1)[0])
+    gpus = [device] if device and device.type != "cpu" else []
+    with torch.random.fork_rng(gpus, device_type=gpus[0].type if gpus else "cpu"):
+        torch.default_generator.manual_seed(seed)
+        for gpu in gpus:  # torch.manual_seed would also reach the GPUs that were not forked
+            state = torch.Generator(gpu).manual_seed(seed).get_state()
+            torch.get_device_module(gpu).set_rng_state(state, gpu)
+        yield
