@@ -1,6 +1,7 @@
 """Reading CSV and TSV."""
 
 import csv
+from collections import Counter
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -28,7 +29,7 @@ def read_delimited(path: Path, suffix: str, wanted: Wanted, encoding: str | None
         if (index := wanted.find_header(top)) is not None
     ]
     if not found:
-        raise wanted.not_found(str(path), [row for top in tops.values() for row in top[:5]])
+        raise wanted.not_found(str(path), _likely_rows(lines, tops))
     header_index, delimiter = min(found, key=lambda pair: (pair[0], -len(tops[pair[1]][pair[0]])))
 
     width = len(tops[delimiter][header_index])
@@ -46,6 +47,17 @@ def _top_rows(lines: list[str], delimiter: str) -> list[Row]:
         ):
             rows.append(row)
     return rows
+
+
+def _likely_rows(lines: list[str], tops: dict[str, list[Row]]) -> list[Row]:
+    """For a message, the first rows under the delimiter that cuts most of them alike."""
+
+    def regular_share(top: list[Row]) -> float:
+        widths = Counter(len(row) for row in top if len(row) > 1)
+        return max(widths.values(), default=0) / max(1, sum(map(bool, top)))
+
+    top = max(tops.values(), key=regular_share)
+    return top[:10] if regular_share(top) > 0.7 else _top_rows(lines, _NO_DELIMITER)[:10]
 
 
 def _parse(

@@ -1,6 +1,5 @@
 """Gathering texts and labels from what users bring: a table, a folder or a Hub dataset."""
 
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -9,7 +8,7 @@ from .examples import Blank, Examples, Origin
 from .labels import trim_label
 from .read import SPLIT_NAMES, is_hub_name, read_splits, read_table, split_files, visible_entries
 from .source import read_text
-from .table import Table, listing, name_key
+from .table import Table, listing, name_key, tidy
 
 
 @dataclass(frozen=True)
@@ -46,17 +45,16 @@ class Gatherer:
 
     def _add_folder(self, folder: Path, split: str) -> None:
         files = split_files(folder)
-        subfolders = [path for path in visible_entries(folder) if path.is_dir()]
         by_split = {
             path: SPLIT_NAMES[key]
-            for path in subfolders
+            for path in _subfolders(folder)
             if (key := name_key(path.name)) in SPLIT_NAMES
         }
         if split in files:
             for name, path in files.items():
                 if split in ("train", name):
                     self._add_file(path, name, needs_labels=name in (split, "validation"))
-        elif split in by_split.values():
+        elif any(name == split and _subfolders(path) for path, name in by_split.items()):
             for path, name in by_split.items():
                 if split in ("train", name):
                     self._add_class_folders(path, name)
@@ -94,7 +92,7 @@ class Gatherer:
     def _add_class_folders(self, folder: Path, split: str) -> None:
         """Add a folder whose subfolders are classes, with one text in each `.txt` file."""
         n_before = len(self.examples.texts)
-        classes = [path for path in visible_entries(folder) if path.is_dir()]
+        classes = _subfolders(folder)
         if split == "unlabelled" or (split == "test" and not classes):
             self._add_documents(folder, None, split)
         else:
@@ -110,10 +108,10 @@ class Gatherer:
     def _add_documents(self, folder: Path, label: str | None, split: str) -> None:
         skipped = []
         for path in visible_entries(folder):
-            if path.is_dir():
+            if path.is_dir() and not path.is_symlink():  # a link could lead in a circle
                 self._add_documents(path, label, split)
             elif path.suffix.lower() == ".txt":
-                text = unicodedata.normalize("NFC", read_text(path, self.encoding))
+                text = tidy(read_text(path, self.encoding))
                 self.examples.append(text, label, split, Origin(path.name, 1))
                 self.examples.inputs.append(path)
             elif path.name not in ("Thumbs.db", "desktop.ini"):
@@ -122,6 +120,10 @@ class Gatherer:
             self.examples.notes.append(
                 f"Only .txt files are read in folder {folder.name!r}; left out: {listing(skipped)}."
             )
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    return [path for path in visible_entries(folder) if path.is_dir()]
 
 
 def _split_column(table: Table) -> list[str]:

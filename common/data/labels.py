@@ -1,14 +1,12 @@
 """Labels are text; spellings that differ only in letter case are one class."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
-from .table import cell_text, listing, name_key
+from .table import cell_text, listing, name_key, tidy
 
-_INVISIBLE = r"[\s\0\u200b\ufeff]+"
-_PADDING = re.compile(rf"\A{_INVISIBLE}|{_INVISIBLE}\Z")
+_WITHOUT_INVISIBLE = str.maketrans("", "", "\0\u200b\ufeff")
 _TRAILING_POINT = re.compile(r"(?<=\d)\.0+\Z|\.\Z")
 _MAX_NOTES = 10
 
@@ -46,7 +44,7 @@ def normalise_labels(values: Iterable[object]) -> tuple[list[str | None], list[s
 
 def trim_label(value: object) -> str:
     """A cell as a label, before spellings are merged; empty if there is none."""
-    return _PADDING.sub("", unicodedata.normalize("NFC", cell_text(value)))
+    return tidy(cell_text(value).translate(_WITHOUT_INVISIBLE)).strip()
 
 
 def _look(label: str) -> str:

@@ -4,7 +4,7 @@ from ..errors import InputError
 
 MAX_BYTES = 2 << 30  # after decompression
 MAX_ROWS = 20_000_000  # lines, in a text file
-MAX_CELLS = 200_000_000  # rows times columns
+MAX_CELLS = 100_000_000  # rows times columns
 MAX_FIELD_LENGTH = 10_000_000
 MAX_LINE_LENGTH = 5 * MAX_FIELD_LENGTH
 MAX_NESTING = 100

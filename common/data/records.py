@@ -47,10 +47,11 @@ def _values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            origin = f" of the value that starts on line {line}" if error.lineno != line else ""
+            found = text[error.pos : error.pos + 20]
+            origin = f", in the value that starts on line {line}" if error.lineno != line else ""
             raise InputError(
-                f"{path}, line {error.lineno}: not valid JSON ({error.msg}: column {error.colno}"
-                f"{origin}). Correct it, or export the file again."
+                f"{path}, line {error.lineno}: not valid JSON at {found!r}{origin} "
+                f"({error.msg.removesuffix(' at')}). Correct it, or export the file again."
             ) from None
         except RecursionError:
             raise _too_deep(path) from None

@@ -54,7 +54,7 @@ class Table:
         return [row[position] for row in self.rows]
 
     def column(self, name: str) -> list[str]:
-        """The cells of a column as NFC text; a blank cell is the empty string."""
+        """The cells of a column as NFC text with ordinary spaces; a blank cell is ""."""
         texts = []
         for index, value in enumerate(self.values(name)):
             if type(value) is not str and isinstance(value, list | dict | bytes):
@@ -65,7 +65,7 @@ class Table:
                 )
             if len(text := cell_text(value)) > limits.MAX_FIELD_LENGTH:
                 raise limits.field_too_long(self.source, self.row_numbers[index])
-            texts.append(unicodedata.normalize("NFC", text))
+            texts.append(tidy(text))
         return texts
 
     def error(self, index: int, message: str) -> InputError:
@@ -128,7 +128,8 @@ class Wanted:
         candidates = [[cell_text(cell) for cell in row if not is_blank([cell])] for row in rows]
         if not any(candidates):
             return no_rows(source)
-        header = max(candidates, key=lambda row: (-len(self.missing_from(row)), len(row)))
+        # The likeliest header has most of the names; failing that, it is the first with two cells.
+        header = max(candidates, key=lambda row: (-len(self.missing_from(row)), min(len(row), 2)))
         missing = self.missing_from(header)
         names = " and no column ".join(" or ".join(map(repr, self.required[k])) for k in missing)
         options = [f"--{key}-column" for key in missing if key in ("text", "label")]
@@ -196,6 +197,11 @@ def cell_text(value: Any) -> str:
             return str(value.date())
         case _:
             return str(value)
+
+
+def tidy(text: str) -> str:
+    """Undo two differences that nobody can see: decomposed letters and no-break spaces."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def is_blank(row: Iterable[Any]) -> bool:

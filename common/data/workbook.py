@@ -28,7 +28,8 @@ def read_workbook(path: Path, wanted: Wanted, sheet: str | None) -> Table:
     except (CalamineError, zipfile.BadZipFile, OSError) as error:
         raise InputError(
             f"{path} cannot be read as a workbook ({error}). "
-            "Open it in a spreadsheet program and save it as .xlsx, without a password."
+            "Open it in a spreadsheet program and save it as .xlsx, with no password and no stray "
+            "cells far from the table."
         ) from None
 
 

@@ -40,16 +40,17 @@ _EXCEL_DATE_FORMATS = {
 def check_output(path: str | Path, inputs: Iterable[str | Path]) -> None:
     """Refuse, before any work is done, an output that cannot or must not be written."""
     path = Path(path)
-    if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
+    target = path.resolve()  # where the writing would really go
+    if target.exists() and any(Path(other).exists() and target.samefile(other) for other in inputs):
         raise InputError(f"{path} is an input, and would be overwritten. Choose another output.")
     if path.suffix.lower() not in _OUTPUT_SUFFIXES:
         raise InputError(
             f"Cannot tell what to write to {path}. End its name with one of "
             f"{', '.join(_OUTPUT_SUFFIXES)}."
         )
-    if path.exists() and not path.is_file():
+    if target.exists() and not target.is_file():
         raise InputError(f"{path} is a folder, a pipe or a device. Name an ordinary file.")
-    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    folder = next(parent for parent in target.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"Cannot write {path}: {folder} is no writable folder. Choose another.")
 
