@@ -20,7 +20,7 @@ STEPS = 40
 def column_ranges(adjacency: csr_array, rows: np.ndarray) -> tuple[Tensor, Tensor]:
     """Give the least and the greatest value of each column of Â²[rows]."""
     left, extremes = SparseMatrix.from_scipy(adjacency[rows]), []
-    for start in range(0, adjacency.shape[0], 64):
+    for start in range(0, len(adjacency.indptr) - 1, 64):
         columns = adjacency[start : start + 64].T.toarray(order="C")  # Â is symmetric
         extremes.append(torch.stack((left @ torch.from_numpy(columns)).aminmax(dim=0)))
     least, greatest = torch.cat(extremes, dim=1)

@@ -70,7 +70,7 @@ class Trainer:
             ):
                 self.epoch()
                 checkpoints.offer(self._state)
-                bar.advance(**{name: values[-1] for name, values in self.history.items() if values})
+                bar.advance(1, **{name: each[-1] for name, each in self.history.items() if each})
         self._next_states = None
 
     def epoch(self) -> None:

@@ -36,4 +36,4 @@ def tfidf_baselines(
     with warnings.catch_warnings(
         action="ignore", category=UserWarning
     ):  # as untuned as users run it
-        return {name: model.fit(train, labels).predict(test) for name, model in models.items()}
+        return {key: np.asarray(m.fit(train, labels).predict(test)) for key, m in models.items()}

@@ -53,7 +53,7 @@ def fit_svm(
     """
     signs = 2 * _one_hot(labels, n_classes) - 1
     squares = _with_values(vectors, vectors.data**2)
-    shape = vectors.shape[1], n_classes
+    shape = vectors.shape[1], n_classes  # pyright: ignore[reportOptionalSubscript]
     gain = np.empty((0, n_classes), np.float32) if scale is None else scale**2
     norms = squares @ gain if len(gain) else squares.sum(axis=1)[:, None] * np.abs(signs)
     weights, biases, duals = (

@@ -69,7 +69,7 @@ class Task:
         rows, labels = self.labelled.rows, self.labelled.labels
         n_folds = max(round(1 / share), 2)
         numbers = stratified_folds(
-            [self.texts[row] for row in rows], labels.tolist(), n_folds, seed
+            [self.texts[int(row)] for row in rows], labels.tolist(), n_folds, seed
         )
         folds: list[Fold] = []
         for number in range(min(n_folds, 10)):

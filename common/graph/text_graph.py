@@ -114,4 +114,4 @@ class TextGraph:
 
 
 def _identity(size: int) -> csr_array:
-    return csr_array(sparse.eye_array(size, dtype=np.float32, format="csr"))
+    return csr_array(sparse.eye_array(size, format="csr"), dtype=np.float32)
