@@ -21,7 +21,7 @@ STATISTICS: Mapping[str, tuple[float, ...]] = {
     "mr": (10_662, 7_108, 3_554, 18_764, 29_426, 2, 20.39),
 }
 BY_COST = ("mr", "r8", "r52", "ohsumed", "20ng")
-SMALL_SIZES = (100, 1000)
+FEW_TEXTS = 300
 LEGEND = "Test accuracy in percent: mean ± standard deviation over seeds (number of runs)."
 
 PAPER = {
@@ -36,7 +36,7 @@ PAPER = {
     for name in BY_COST
 }
 TUNED = {
-    name: Experiment(f"textgcn/tuned/{name}", runs.tuned, name, {}, 3, 10)
+    name: Experiment(f"textgcn/tuned/{name}", runs.tuned, name, {}, 1 if name == "20ng" else 3, 10)
     for name in (*BY_COST, "3i4k")
 }
 PAPER_UNSEEN = {
@@ -53,7 +53,7 @@ TUNED_UNSEEN = {
         10,
     )
     for name in TUNED
-    for size in (*SMALL_SIZES, 0)
+    for size in (FEW_TEXTS, 0)
 }
 
 

@@ -31,7 +31,7 @@ class Sweep:
             return PAPER[dataset]
         run = runs.label_proportion if self.setting == "percent" else runs.paper
         name = f"textgcn/{self.setting.replace('_', '-')}/{dataset}-{value}"
-        seeds = 2 if dataset == "20ng" else 5
+        seeds = 1 if dataset == "20ng" else 5
         return Experiment(name, run, dataset, {self.setting: value}, seeds, paper_seeds=10)
 
     def table(self, name: str, title: str) -> ResultTable:
