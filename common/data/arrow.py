@@ -26,7 +26,7 @@ def read_parquet(path: Path, wanted: Wanted) -> Table:
             path,
             n_bytes=sum(group.total_byte_size for group in groups),
             n_rows=metadata.num_rows,
-            n_columns=metadata.num_columns,
+            n_cells=metadata.num_rows * metadata.num_columns,
         )
         return _table(str(path), file.schema_arrow, file.iter_batches(_BATCH_ROWS), wanted)
     except (pa.ArrowException, OSError) as error:

@@ -20,6 +20,9 @@ def read_delimited(path: Path, suffix: str, wanted: Wanted, encoding: str | None
     lines = read_lines(path, encoding)
     if lines and lines[0].startswith("```") and lines[-1].strip() == "```":
         lines.pop()  # pasted with its code fence; the first line passes as a title
+    if sum(map(len, lines)) > limits.MAX_CELLS:  # parsing would cost eight bytes a delimiter
+        for delimiter in _DELIMITERS:
+            limits.check_size(path, n_cells=sum(line.count(delimiter) for line in lines))
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FIELD_LENGTH))
 
     tops = {delimiter: _top_rows(lines, delimiter) for delimiter in _DELIMITERS}

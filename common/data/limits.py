@@ -11,14 +11,14 @@ MAX_NESTING = 100
 MAX_HEADER_ROW = 50
 
 
-def check_size(source: object, *, n_bytes: int = 0, n_rows: int = 0, n_columns: int = 0) -> None:
+def check_size(source: object, *, n_bytes: int = 0, n_rows: int = 0, n_cells: int = 0) -> None:
     """Refuse a file that is larger than the limits."""
     if n_bytes > MAX_BYTES:
         excess = f"{MAX_BYTES:,} bytes of uncompressed data"
     elif n_rows > MAX_ROWS:
         excess = f"{MAX_ROWS:,} rows"
-    elif n_rows * n_columns > MAX_CELLS:
-        excess = f"{MAX_CELLS:,} cells ({n_rows:,} rows by {n_columns:,} columns)"
+    elif n_cells > MAX_CELLS:
+        excess = f"{MAX_CELLS:,} cells, counting empty ones"
     else:
         return
     raise InputError(f"{source} is over the limit of {excess}. Use a smaller part of it.")

@@ -46,7 +46,10 @@ def read_table(
     if is_hub_name(path):
         table = _read_whole_hub_dataset(str(path), wanted)
     else:
-        table = _read_file(Path(path), wanted, encoding, sheet)
+        try:
+            table = _read_file(Path(path), wanted, encoding, sheet)
+        except MemoryError:
+            raise InputError(f"{path} does not fit in memory. Use a smaller part of it.") from None
     if not table.rows:
         raise no_rows(path)
     return table

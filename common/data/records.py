@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import InputError
 from . import limits
-from .source import read_text
+from .source import read_lines
 from .table import Layout, Table, Wanted, name_key, no_rows
 
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
@@ -16,7 +16,8 @@ _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 
 def read_records(path: Path, suffix: str, wanted: Wanted, encoding: str | None) -> Table:
     """Read one object a line, or one document that holds the rows, whatever the extension."""
-    numbered = list(_values(path, read_text(path, encoding)))
+    text = "".join(read_lines(path, encoding, any_length=suffix == ".json"))
+    numbered = list(_values(path, text))
     numbers = [number for number, _ in numbered]
     records = [value for _, value in numbered]
     if len(records) == 1 and (unpacked := _rows_in(records[0], wanted)) is not None:
@@ -32,7 +33,7 @@ def read_records(path: Path, suffix: str, wanted: Wanted, encoding: str | None) 
     _check_nesting(path, records)
 
     header = _unify_keys(records)
-    limits.check_size(path, n_rows=len(records), n_columns=len(header))
+    limits.check_size(path, n_rows=len(records), n_cells=len(records) * len(header))
     rows = [[record.get(name) for name in header] for record in records]
     return Table(str(path), header, rows, numbers, wanted.locate(str(path), header), Layout(suffix))
 

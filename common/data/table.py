@@ -149,7 +149,7 @@ def table_from_grid(
 ) -> Table:
     """Make a table from a sheet's rows, without the title and the empty rows."""
     header = [cell_text(cell) for cell in grid[header_index]]
-    limits.check_size(source, n_rows=len(grid), n_columns=len(header))
+    limits.check_size(source, n_rows=len(grid), n_cells=len(grid) * len(header))
     # Files that were joined end to end repeat their header.
     repeated_header = grid[header_index] if len(header) > 1 else None
     indices = [

@@ -47,7 +47,7 @@ def _read_sheet(
     for name in _candidates(path, workbook, choice):
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
         last_row, last_column = sheet.end or (0, 0)
-        limits.check_size(path, n_rows=last_row + 1, n_columns=last_column + 1)
+        limits.check_size(path, n_rows=last_row + 1, n_cells=(last_row + 1) * (last_column + 1))
         top = sheet.to_python(skip_empty_area=False, nrows=limits.MAX_HEADER_ROW)
         first_rows += top[:10]
         if (header_index := wanted.find_header(top)) is not None:

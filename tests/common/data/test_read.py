@@ -202,6 +202,7 @@ def test_a_long_article_is_within_the_limits(save):
         ("MAX_BYTES", "a.xlsx"),
         ("MAX_ROWS", "a.csv.gz"),
         ("MAX_ROWS", "a.parquet"),
+        ("MAX_CELLS", "a.csv.gz"),
         ("MAX_CELLS", "a.xlsx"),
         ("MAX_FIELD_LENGTH", "a.parquet"),
         ("MAX_LINE_LENGTH", "a.csv.gz"),
