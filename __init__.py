@@ -4,6 +4,7 @@ from os import PathLike
 from typing import Any
 
 from .common.errors import InputError
+lazy from .bertgcn import BertGCN
 lazy from .common.runs.store import load_model
 lazy from .textgcn import TextGCN
 
@@ -17,4 +18,6 @@ def load(path: str | PathLike[str]) -> Any:
     match saved.system:
         case "textgcn":
             return TextGCN.from_saved(saved)
+        case "bertgcn":
+            return BertGCN.from_saved(saved)
     raise InputError(f"{path} holds a {saved.system!r} model, unknown here. Upgrade nlprepro.")

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ..common.data.catalogue import PAPER_DATASETS
+from ..common.graph.config import papers_cleaning
 from ..common.training.progress import note, printable
 from .options import run_options, stacked, table_options
 lazy from ..common.classify.estimator import TextClassifier
@@ -38,9 +39,11 @@ classify_options = stacked(
 
 
 def train_classifier(
-    make_model: Callable[[str | None, dict[str, Any]], TextClassifier[Any]],
+    classifier: type[TextClassifier[Any]],
+    papers_recipe: str,
     cite: Callable[[str], Mapping[str, float]],
     *,
+    recipe: str | None,
     dataset: str | None,
     test: str | None,
     label_column: str | None,
@@ -56,7 +59,7 @@ def train_classifier(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """`make_model` gets the dataset's name if it is one of the papers', and the given settings."""
+    """`papers_recipe` is the default on the papers' datasets, and `cite` gives their figures."""
     watch = Stopwatch()
     given = {name: value for name, value in settings.items() if value is not None}
     with watch.stage("read"):
@@ -71,7 +74,10 @@ def train_classifier(
             limit=limit,
         )
     is_papers = corpus.kind == "named" and corpus.name in PAPER_DATASETS
-    model = make_model(corpus.name if is_papers else None, given)
+    recipe = recipe or (papers_recipe if is_papers else "tuned")
+    if corpus.name in PAPER_DATASETS and recipe != "tuned":
+        given = papers_cleaning(corpus.name) | given
+    model = classifier(recipe, **given)
     heading = f"{_describe(corpus)}\nModel: {model.name}, recipe {model.recipe}"
     _announce(heading, as_json)
     for text in corpus.notes:

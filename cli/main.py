@@ -10,6 +10,7 @@ from .. import __version__
 from ..common.errors import InputError
 from ..common.training.progress import printable, speaking
 from .bench import bench
+from .bertgcn import bertgcn
 from .data import data
 from .predict import predict
 from .textgcn import textgcn
@@ -36,7 +37,7 @@ class _Repro(click.Group):
 
 @click.group(
     cls=_Repro,
-    commands=[textgcn, predict, bench, data],
+    commands=[textgcn, bertgcn, predict, bench, data],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__)

@@ -3,9 +3,10 @@ subclass, and the command line's options are made from them. Nothing heavy may b
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import Field, asdict, dataclass, field, fields
 from difflib import get_close_matches
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from .errors import InputError
@@ -18,16 +19,23 @@ def option(
     kind: type | None = None,
     choices: Sequence[str] = (),
     at_least: float | None = None,
+    at_most: float | None = None,
     above: float | None = None,
     below: float | None = None,
 ) -> Any:
     """Declare a setting. `kind` is needed only where the default is None."""
-    limits = {"choices": choices, "at_least": at_least, "above": above, "below": below}
+    limits = {
+        "choices": choices,
+        "at_least": at_least,
+        "at_most": at_most,
+        "above": above,
+        "below": below,
+    }
     return field(default=default, metadata={"help": help, "kind": kind or type(default), **limits})
 
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--" + name.rstrip("_").replace("_", "-")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +62,15 @@ class Config:
             close = get_close_matches(name, known, n=1)
             cure = f"Did you mean {close[0]!r}?" if close else f"Choose from {', '.join(known)}."
             raise InputError(f"Unknown setting {name!r}. {cure}")
+
+    def to_record(self) -> dict[str, Any]:
+        """Give the settings as they may be shared: a folder by its name, without its path."""
+        return {
+            name: Path(value).name
+            if isinstance(value, str) and Path(value).is_absolute()
+            else value
+            for name, value in asdict(self).items()
+        }
 
     def __post_init__(self) -> None:
         for item in fields(self):
@@ -85,6 +102,8 @@ def _unmet_requirement(item: Field[Any], value: Any) -> str | None:
         return "one of " + ", ".join(limits["choices"])
     if limits["at_least"] is not None and value < limits["at_least"]:
         return f"at least {limits['at_least']}"
+    if limits["at_most"] is not None and value > limits["at_most"]:
+        return f"at most {limits['at_most']}"
     if limits["above"] is not None and value <= limits["above"]:
         return f"above {limits['above']}"
     if limits["below"] is not None and value >= limits["below"]:

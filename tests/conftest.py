@@ -2,10 +2,13 @@ import os
 
 import pytest
 from click.testing import CliRunner
+
 from nlprepro.cli.main import repro as command
 from nlprepro.common.data.catalogue import DATASETS
 from nlprepro.common.data.corpus import load_corpus
 from nlprepro.common.data.download import is_present
+
+pytest_plugins = ["nlprepro.tests.tiny_encoders"]
 
 
 @pytest.fixture(scope="session")

@@ -33,14 +33,4 @@ class TextGCNConfig(GraphConfig):
     patience: int = option(
         10, "Stop when validation loss exceeds its mean over this many epochs.", at_least=1
     )
-    validation_share: float = option(
-        0.1, "Share of the labelled texts held out for validation.", at_least=0, below=1
-    )
-    split_seed: int | None = option(
-        None, "Seed of the validation split alone; --seed if not given.", kind=int, at_least=0
-    )
     ngrams: bool = option(False, "Mix in linear n-gram models, then refit on every label.")
-
-    @property
-    def validation_seed(self) -> int:
-        return self.seed if self.split_seed is None else self.split_seed

@@ -45,10 +45,8 @@ class TextGCN(TextClassifier[TextGCNConfig]):
     def top_words(self, n_words: int = 10) -> dict[Any, list[str]]:
         """Give the words with the largest last-layer value in each class's column (Table 3)."""
         check_is_fitted(self)
-        scores, words = self._gcn.word_scores, self._gcn.words.vocabulary.words
-        best = np.argsort(-scores, axis=0, kind="stable")[:n_words].T
-        pairs = zip(self.classes_.tolist(), best, strict=True)
-        return {label: [words[row] for row in rows] for label, rows in pairs}
+        best = self._gcn.words.vocabulary.top(self._gcn.word_scores, n_words)
+        return dict(zip(self.classes_.tolist(), best, strict=True))
 
     def document_vectors(self) -> np.ndarray:
         return self.embeddings_[0][: self.graph_.n_documents]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..common.classify.mixture import fit_weights, mix
+from ..common.classify.mixture import choose_mixture
 from ..common.classify.ngram_branch import PRIOR_WEIGHTS, Members, NgramBranch, NgramFeatures
 from ..common.classify.task import Fold, Task
 from ..common.graph.text_graph import TextGraph
@@ -62,25 +62,20 @@ def _fit_mixture(
             scores.append(np.concatenate([trainer.best_validation_logits[None], held_out]))
             histories.append(trainer.history)
 
-        names = ["gcn", *PRIOR_WEIGHTS]
-        weights = np.array([GCN_PRIOR_WEIGHT, *PRIOR_WEIGHTS.values()])
-        summary: dict[str, Any] = {}
+        prior = {"gcn": GCN_PRIOR_WEIGHT, **PRIOR_WEIGHTS}
+        no_scores = np.empty((len(prior), 0, task.n_classes), np.float32)
+        labels = np.array([label for fold in folds for label in fold.validation.labels], int)
+        weights, summary = choose_mixture(prior, np.concatenate([no_scores, *scores], 1), labels)
         if folds:
-            scores = np.concatenate(scores, axis=1)
-            labels = np.concatenate([fold.validation.labels for fold in folds])
-            weights = fit_weights(scores, labels, prior=weights)
             best_epochs = (np.argmin(history["validation_loss"]) + 1 for history in histories)
             config = replace(config, epochs=round(fmean(best_epochs)))
-            candidates = zip([*names, "mixture"], [*scores, mix(weights, scores)], strict=True)
-            accuracy = {name: np.mean(each.argmax(axis=1) == labels) for name, each in candidates}
-            summary = {"history": histories[0], "validation_accuracy": accuracy}
+            summary["history"] = histories[0]
 
         everything = task.without_validation()
         trainer = _train(task, graph, everything, config, checkpoints, "Refitting on every label")
         alone = _freeze(graph, everything, trainer)
         members = Members.fit(vectors, everything.train, *linear)
         ngrams = NgramBranch.merge(features, members, weights[1:])
-    summary["mixture"] = dict(zip(names, weights.tolist(), strict=True))
     return replace(
         alone,
         logits=weights[0] * alone.logits + ngrams.logits(vectors),
@@ -109,21 +104,15 @@ def _freeze(graph: TextGraph, fold: Fold, trainer: Trainer) -> Fitted:
     n = graph.n_documents
     word_messages = [layer[n:].copy() for layer in messages]
     gcn = FrozenGCN(graph.words, word_messages, later_weights, embeddings[-1][n:])
-    statistics, notes = graph.statistics(), []
-    if n_empty := statistics["empty_documents"]:
-        notes.append(
-            f"Cleaning left no word of {n_empty:,} of the texts. They keep their rows, "
-            "but the graph knows nothing about them."
-        )
     summary = {
         "epochs": trainer.epochs,
-        "notes": notes,
+        "notes": graph.notes(),
         "validation_split": {
             "seed": trainer.config.validation_seed,
             "train": len(fold.train.rows),
             "validation": len(fold.validation.rows),
         },
-        "graph": statistics,
+        "graph": graph.statistics(),
         "history": trainer.history,
     }
     return Fitted(graph, gcn, embeddings, embeddings[-1][:n], summary)

@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -99,10 +98,9 @@ class TextClassifier[C: Config](ClassifierMixin, BaseEstimator, ABC):
         """Write what predicting needs, and none of the texts, to a folder."""
         check_is_fitted(self)
         description, arrays = self._to_stored()
-        shared = {"recipe": self.recipe, "config": asdict(self.config_)}
-        save_model(
-            path, self.SYSTEM, shared | {"classes": self.classes_.tolist()} | description, arrays
-        )
+        shared = {"recipe": self.recipe, "config": self.config_.to_record()}
+        description |= shared | {"classes": self.classes_.tolist()}
+        save_model(path, self.SYSTEM, description, arrays, write_extras=self._write_extras)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -159,6 +157,9 @@ class TextClassifier[C: Config](ClassifierMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _to_stored(self) -> Stored: ...
+
+    def _write_extras(self, folder: Path) -> None:
+        """Add files to a saved model's folder."""
 
     @abstractmethod
     def _from_stored(self, saved: SavedModel) -> None: ...

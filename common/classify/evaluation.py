@@ -1,7 +1,7 @@
 """Fitting a classifier on a corpus and scoring it. Test labels are read only here, to score."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -81,7 +81,7 @@ def evaluate(
         dataset=corpus.name,
         recipe=model.recipe,
         seed=config.seed,
-        config=asdict(config),
+        config=config.to_record(),
         data={split: n for split in SPLITS if (n := corpus.splits.count(split))},
         epochs=details.pop("epochs"),
         notes=[*corpus.notes, *details.pop("notes")],

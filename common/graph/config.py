@@ -1,4 +1,4 @@
-"""How texts become a graph."""
+"""How texts become a graph, and which of its labelled documents validate."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -28,6 +28,16 @@ class GraphConfig(Config):
         choices=("reference", "paper"),
     )
     sublinear_tf: bool = option(False, "Weigh a word by 1 + ln(count) instead of its count.")
+    validation_share: float = option(
+        0.1, "Share of the labelled texts held out for validation.", at_least=0, below=1
+    )
+    split_seed: int | None = option(
+        None, "Seed of the validation split alone; --seed if not given.", kind=int, at_least=0
+    )
+
+    @property
+    def validation_seed(self) -> int:
+        return self.seed if self.split_seed is None else self.split_seed
 
 
 TUNED_GRAPH: Mapping[str, Any] = {

@@ -27,6 +27,10 @@ class Propagator:
         shared = SparseMatrix.from_scipy(matrix, device)
         return cls(shared, shared)
 
+    @property
+    def transposed(self) -> Propagator:
+        return Propagator(self.transpose, self.matrix)
+
     def __matmul__(self, messages: Tensor) -> Tensor:
         return _Product.apply(messages, self.matrix, self.transpose)  # pyright: ignore
 

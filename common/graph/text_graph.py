@@ -93,6 +93,14 @@ class TextGraph:
             "nonzeros": 2 * n_pairs + n_word_edges + self.n_nodes,
         }
 
+    def notes(self) -> list[str]:
+        n_empty = self.statistics()["empty_documents"]
+        text = (
+            f"Cleaning left no word of {n_empty:,} of the texts. They keep their rows, "
+            "but the graph knows nothing about them."
+        )
+        return [text] if n_empty else []
+
     def to_dgl(self) -> Any:
         """Convert to a DGL graph, with Â as `edata["weight"]` and A as `edata["raw_weight"]`.
 

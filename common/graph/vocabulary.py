@@ -77,6 +77,11 @@ class Vocabulary:
         renumbered = np.array([vocabulary._ids.get(word, -1) for word in first_seen], np.int32)
         return vocabulary, Sequences(renumbered[raw.ids], raw.starts).without_negatives()
 
+    def top(self, scores: np.ndarray, n_words: int) -> list[list[str]]:
+        """Give the best words of each column of (words, columns) scores."""
+        best = np.argsort(-scores, axis=0, kind="stable")[:n_words].T
+        return [[self.words[row] for row in rows] for rows in best]
+
     def encode(self, documents: Iterable[list[str]]) -> Sequences:
         """Encode documents, leaving out unknown words."""
         known = Sequences.join(map(self._ids.get, words, repeat(-1)) for words in documents)

@@ -45,7 +45,10 @@ class GraphWords:
 
     def attach(self, texts: Sequence[str]) -> tuple[csr_array, np.ndarray]:
         """Give the texts' rows of Â: edges to words (texts, words), and self loops (texts,)."""
-        edges = tfidf(self.encode(texts).counts(len(self.vocabulary)), self.idf, self.sublinear)
+        counts = self.encode(texts).counts(len(self.vocabulary))
+        return self.normalised(tfidf(counts, self.idf, self.sublinear))
+
+    def normalised(self, edges: csr_array) -> tuple[csr_array, np.ndarray]:
         degrees = 1 + row_sums(edges)
         return normalise(edges, degrees, self.degrees), 1 / degrees
 

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+
 from nlprepro.benchmarks.catalogue import TABLES
 from nlprepro.benchmarks.experiment import SHIPPED, Experiment, Records, ResultTable
 from nlprepro.benchmarks.experiments.textgcn import runs

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+
 from nlprepro.common.training.checkpoints import Checkpoints
 from nlprepro.textgcn.training import Trainer
 

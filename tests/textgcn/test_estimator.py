@@ -5,18 +5,19 @@ import sys
 import unicodedata
 from dataclasses import replace
 
-import nlprepro
 import numpy as np
 import pandas as pd
 import pytest
-from nlprepro import InputError
-from nlprepro.common.classify.evaluation import evaluate, pick
-from nlprepro.common.data.corpus import load_corpus
-from nlprepro.textgcn import TextGCN
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
+
+import nlprepro
+from nlprepro import InputError
+from nlprepro.common.classify.evaluation import evaluate, pick
+from nlprepro.common.data.corpus import load_corpus
+from nlprepro.textgcn import TextGCN
 
 PLAIN = {"recipe": "paper", "min_count": 1, "drop_stop_words": False, "hidden_size": 32}
 

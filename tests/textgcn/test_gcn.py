@@ -3,6 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import MinMaxScaler
+from torch.testing import assert_close
+
 from nlprepro import InputError
 from nlprepro.common.classify.task import Task
 from nlprepro.common.graph.activation import relu_dropout_linear
@@ -12,9 +16,6 @@ from nlprepro.textgcn import TextGCNConfig, sgc
 from nlprepro.textgcn.adam import Adam
 from nlprepro.textgcn.gcn import Readout
 from nlprepro.textgcn.training import Trainer, should_stop
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import MinMaxScaler
-from torch.testing import assert_close
 
 CONFIG = TextGCNConfig(min_count=2, drop_stop_words=False, hidden_size=16, device="cpu")
 ROWS = np.arange(5, 60, 2)

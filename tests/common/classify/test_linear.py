@@ -1,5 +1,8 @@
 import numpy as np
 import pytest
+from scipy.special import softmax
+from sklearn.svm import LinearSVC
+
 from nlprepro.common.classify.baselines import score, tfidf_baselines
 from nlprepro.common.classify.mixture import fit_weights
 from nlprepro.common.classify.ngram_branch import (
@@ -9,8 +12,6 @@ from nlprepro.common.classify.ngram_branch import (
 )
 from nlprepro.common.classify.svm import fit_svm, naive_bayes_scale
 from nlprepro.common.classify.task import Labelled
-from scipy.special import softmax
-from sklearn.svm import LinearSVC
 
 
 @pytest.fixture(scope="module")

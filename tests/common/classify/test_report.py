@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from nlprepro.common.classify.figures import embed_2d
 from nlprepro.common.classify.report import write_classifier_report
 from nlprepro.common.runs.record import Record

@@ -1,4 +1,5 @@
 import numpy as np
+
 from nlprepro.common.classify.explain import influential_words
 from nlprepro.common.classify.task import Task
 

@@ -1,6 +1,7 @@
 from collections import Counter
 
 import pytest
+
 from nlprepro.common.data import DATASETS, is_present, load_corpus, stop_words
 from nlprepro.common.data.catalogue import parse_3i4k, parse_textgcn
 

@@ -8,6 +8,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
 from nlprepro.common.data import load_corpus
 from nlprepro.common.errors import InputError
 

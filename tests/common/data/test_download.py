@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
+
 from nlprepro.cli.data import data
 from nlprepro.common.data import download
 from nlprepro.common.data.catalogue import DATASETS

@@ -2,6 +2,7 @@
 
 import datasets
 import pytest
+
 from nlprepro.common.data import load_corpus, read_table
 from nlprepro.common.errors import InputError
 

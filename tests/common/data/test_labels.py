@@ -2,6 +2,7 @@ import unicodedata
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from nlprepro.common.data import normalise_labels
 
 

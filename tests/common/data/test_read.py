@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from nlprepro.common.data import limits, read_table, read_texts
 from nlprepro.common.errors import InputError
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from nlprepro.common.data import stratified_folds, stratified_holdout
 
 quick = settings(derandomize=True, deadline=None, database=None)

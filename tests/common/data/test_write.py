@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from nlprepro.common.data import check_output, read_table, read_texts, write_table
 from nlprepro.common.data.table import Layout, Table
 from nlprepro.common.errors import InputError

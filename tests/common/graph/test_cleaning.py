@@ -1,6 +1,7 @@
 import unicodedata
 
 import pytest
+
 from nlprepro import InputError
 from nlprepro.common.graph.cleaning import (
     check_cleaner_reads,

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+
 from nlprepro.common.graph.cleaning import unicode_words
 from nlprepro.common.graph.ngrams import NgramSpace, character_symbols, word_symbols
-from sklearn.feature_extraction.text import TfidfVectorizer
 
 TEXTS = ["the cat sat on the cat", "a cat ran", "", "배송이 늦어요 배송"]
 

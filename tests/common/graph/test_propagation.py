@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 import torch
+from scipy import sparse
+from torch.testing import assert_close
+
 from nlprepro.common.graph.activation import relu_dropout_linear
 from nlprepro.common.graph.propagation import Propagator
 from nlprepro.common.graph.sparse import SparseMatrix
-from scipy import sparse
-from torch.testing import assert_close
 
 
 def random_matrix(seed, shape=(40, 30)):

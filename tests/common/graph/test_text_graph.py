@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from nlprepro import InputError
 from nlprepro.benchmarks.experiments.textgcn.accuracy import STATISTICS
 from nlprepro.benchmarks.peers.dictionary_graph import normalised_adjacency

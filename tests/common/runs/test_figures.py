@@ -2,6 +2,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+
 from nlprepro.common.errors import InputError
 from nlprepro.common.runs.figures import class_style, new_figure, plain_label, save_figure, to_svg
 

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from nlprepro.common.errors import InputError
 from nlprepro.common.runs.folder import MANIFEST, RunFolder
 from nlprepro.common.runs.store import load_model, save_model

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import psutil
 import pytest
+
 from nlprepro.common.errors import InputError
 from nlprepro.common.runs import record as module
 from nlprepro.common.runs.record import Record, Stopwatch, environment, peak_memory_mb

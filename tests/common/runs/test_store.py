@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+
 from nlprepro.common.errors import InputError
 from nlprepro.common.runs.store import load_model, save_model
 

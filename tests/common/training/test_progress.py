@@ -1,4 +1,5 @@
 import pytest
+
 from nlprepro.common.training import progress as module
 from nlprepro.common.training.progress import duration, note, printable, progress, speaking
 

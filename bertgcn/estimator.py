@@ -1,0 +1,115 @@
+"""`BertGCN`, the scikit-learn classifier."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.utils.validation import check_is_fitted
+
+from ..common.classify.estimator import Stored, TextClassifier, as_texts
+from ..common.classify.mixture import mix
+from ..common.classify.ngram_branch import NgramBranch
+from ..common.classify.task import Task
+from ..common.encoder.language import unread_share
+from ..common.graph.words import GraphWords
+from ..common.runs.record import Stopwatch
+from ..common.runs.store import SavedModel
+from ..common.training.checkpoints import Checkpoints
+from ..common.training.device import choose_device
+from ..common.training.seeding import seeded
+from .config import BertGCNConfig
+from .fitting import fit, load_encoder
+from .frozen import FrozenBertGCN
+from .network import GraphNetwork
+from .stages import EncoderBranch
+
+_NAMES = {"gcn": "BertGCN", "gat": "BertGAT", "learned": "BertGCN, learned edges"}
+
+
+class BertGCN(TextClassifier[BertGCNConfig]):
+    """A pretrained encoder and a word-document graph, trained together (Lin et al. 2021).
+
+    Besides the base class's attributes, `fit` sets `graph_`, which a saved model does not hold.
+    """
+
+    SYSTEM = "bertgcn"
+    CONFIG = BertGCNConfig
+
+    @property
+    def name(self) -> str:
+        config = self.resolved_config()
+        return _NAMES[config.gnn] + " + n-grams" * config.ngrams
+
+    def knows_words(self, texts: Iterable[str]) -> np.ndarray:
+        """An encoder knows words that the graph does not, if it is given them and can read them."""
+        check_is_fitted(self)
+        texts = as_texts(texts)
+        known = self._frozen.words.encode(texts).lengths > 0
+        if self.config_.raw_text:
+            tokenizer = self._frozen.branch.encoder.tokenizer
+            for row in np.flatnonzero(~known):
+                has_letters = any(map(str.isalpha, texts[row]))
+                known[row] = has_letters and unread_share(tokenizer, [texts[row]])[0] < 1
+        return known
+
+    def top_words(self, n_words: int = 10) -> dict[Any, list[str]]:
+        """Give the words that send each class the most in the last layer; one layer has none."""
+        check_is_fitted(self)
+        if not len(self._frozen.word_messages):
+            return {label: [] for label in self.classes_.tolist()}
+        sent = self._frozen.word_messages[-1].cpu().numpy()
+        best = self._frozen.words.vocabulary.top(sent - sent.mean(axis=1, keepdims=True), n_words)
+        return dict(zip(self.classes_.tolist(), best, strict=True))
+
+    def document_vectors(self) -> np.ndarray:
+        return self._vectors
+
+    def extra_baselines(self, wanted: str) -> Mapping[str, np.ndarray]:
+        return {"encoder": self.classes_[self._first_stage_logits.argmax(axis=1)]}
+
+    def _fit(
+        self, task: Task, config: BertGCNConfig, checkpoints: Checkpoints, watch: Stopwatch
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        fitted = fit(task, config, checkpoints, watch)
+        self.graph_, self._vectors = fitted.graph, fitted.vectors
+        self._frozen, self._weights, self._ngrams = fitted.frozen, fitted.weights, fitted.ngrams
+        self._first_stage_logits = fitted.first_stage_logits
+        name = fitted.frozen.branch.encoder.name
+        return fitted.logits, fitted.summary | {"encoder": Path(name).name}
+
+    def _logits(self, texts: Sequence[str]) -> np.ndarray:
+        logits = mix(self._weights, self._frozen.scores(texts))
+        if self._ngrams:
+            logits += self._ngrams.logits(self._ngrams.features.vectors(texts))
+        return logits
+
+    def _to_stored(self) -> Stored:
+        words, arrays = self._frozen.words.to_stored()
+        ngrams, ngram_arrays = self._ngrams.to_stored() if self._ngrams else (None, {})
+        arrays |= {f"model.{key}": array for key, array in self._frozen.arrays().items()}
+        description = {"words": words, "weights": self._weights.tolist(), "ngrams": ngrams}
+        return description, arrays | ngram_arrays
+
+    def _write_extras(self, folder: Path) -> None:
+        self._frozen.branch.encoder.save(folder / "encoder")
+
+    def _from_stored(self, saved: SavedModel) -> None:
+        description, arrays, config = saved.description, saved.arrays, self.config_
+        words = GraphWords.from_stored(description["words"], arrays)
+        encoder, n_classes = load_encoder(str(saved.folder / "encoder"), config), len(self.classes_)
+        with seeded(0):  # leaves the caller's random state alone
+            branch = EncoderBranch(encoder, n_classes, config.pooling)
+            network = GraphNetwork(encoder.width, n_classes, len(words.vocabulary), config)
+        state = {
+            key.removeprefix("model."): torch.from_numpy(array)
+            for key, array in arrays.items()
+            if key.startswith("model.")
+        }
+        messages = [state[f"word_messages.{k}"] for k in range(config.layers - 1)]
+        self._frozen = FrozenBertGCN(branch, network, words, messages, config)
+        self._frozen.load_state_dict(self._frozen.state_dict() | state)
+        self._frozen.to(choose_device(config.device))
+        self._weights, ngrams = np.array(description["weights"]), description["ngrams"]
+        self._ngrams = NgramBranch.from_stored(ngrams, arrays) if ngrams else None

@@ -1,0 +1,196 @@
+"""From a task to a trained model: fine-tune, fill the bank, train jointly, and mix."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..common.classify.mixture import choose_mixture, mix
+from ..common.classify.ngram_branch import PRIOR_WEIGHTS, Members, NgramBranch, NgramFeatures
+from ..common.classify.task import Fold, Task
+from ..common.encoder.encoder import Encoder
+from ..common.encoder.language import default_encoder
+from ..common.encoder.tokens import Tokens
+from ..common.errors import InputError
+from ..common.graph.text_graph import TextGraph
+from ..common.runs.record import Stopwatch
+from ..common.training.checkpoints import Checkpoints
+from ..common.training.device import choose_device
+from ..common.training.loop import Outcome, train
+from ..common.training.progress import note
+from ..common.training.seeding import seeded
+from .blocks import Blocks
+from .config import BertGCNConfig
+from .frozen import FrozenBertGCN, encoder_input
+from .memory_bank import MemoryBank, make_bank
+from .network import GraphNetwork
+from .stages import EncoderBranch, FineTuning, GraphAlone, JointTraining
+
+# The weights of `FrozenBertGCN.scores`: the paper's mixture alone, or before validation has spoken.
+PAPER_WEIGHTS = 1.0, 0.0, 0.0
+PRIOR_BRANCH_WEIGHTS = {"head": 0.5, "graph": 0.2}
+
+
+@dataclass(frozen=True)
+class Fitted:
+    graph: TextGraph
+    frozen: FrozenBertGCN
+    weights: np.ndarray
+    ngrams: NgramBranch | None
+    vectors: np.ndarray  # of every document, as are the logits
+    logits: np.ndarray
+    first_stage_logits: np.ndarray
+    summary: dict[str, Any]
+
+
+def load_encoder(name: str, config: BertGCNConfig) -> Encoder:
+    return Encoder.load(name, token_budget=config.token_budget, precision=config.precision)
+
+
+def fit(task: Task, config: BertGCNConfig, checkpoints: Checkpoints, watch: Stopwatch) -> Fitted:
+    device = choose_device(config.device)
+    with watch.stage("prepare"):
+        name = default_encoder(task.texts) if config.encoder == "auto" else config.encoder
+        note(f"Encoder: {name}")
+        encoder = load_encoder(name, config)
+        encoder.check_reads(task.texts)
+        graph = TextGraph.build(task.texts, config)
+        read = encoder_input(task.texts, graph.words, config.raw_text)
+        tokens, fold = encoder.tokenise(read, config.max_length), _fold(task, config)
+        with seeded(config.seed):
+            branch = EncoderBranch(encoder, task.n_classes, config.pooling).to(device)
+            n_words = len(graph.words.vocabulary)
+            network = GraphNetwork(encoder.width, task.n_classes, n_words, config).to(device)
+    notes = graph.notes()
+    if tokens.n_cut:
+        notes.append(
+            f"The encoder reads only the first {tokens.lengths.max()} tokens of {tokens.n_cut:,} "
+            "longer texts; the graph has all of their words. --max-length sets the limit."
+        )
+
+    with watch.stage("fit"):
+        with encoder.training_on(tokens):
+            stages = {"finetune": _fine_tune(branch, tokens, fold, config, checkpoints)}
+            collapsed = _is_collapsed(stages["finetune"], fold, task.n_classes)
+            if collapsed and not config.ngrams:
+                raise InputError(
+                    "The fine-tuned encoder is no better than always answering the largest class "
+                    f"({stages['finetune'].best['validation_accuracy']:.1%} on validation). Check "
+                    "the labels, lower --finetune-rate, or raise --finetune-epochs."
+                )
+            blocks = Blocks(graph, device)
+            bank = make_bank(network, blocks, branch.encode(tokens), config.gnn)
+            first_stage_logits = branch.head(bank.vectors).detach().cpu().numpy()
+            if collapsed:
+                notes.append(
+                    "The fine-tuned encoder was no better than always answering the largest "
+                    "class, so it has no say: the model is the n-gram branch alone."
+                )
+            else:
+                stages |= _train_graph(branch, bank, tokens, fold, config, checkpoints)
+        with torch.no_grad():
+            frozen = FrozenBertGCN(
+                branch, network, graph.words, bank.eval().word_messages(), config
+            )
+        scores = frozen.scores_of(blocks.documents(np.arange(len(tokens))), bank.vectors)
+        weights, ngrams, logits, details = np.array(PAPER_WEIGHTS), None, scores[0], {}
+        if config.ngrams:
+            weights, ngrams, logits, details = _mix(task, fold, scores, collapsed, config.seed)
+
+    summary = {
+        "epochs": sum(stage.epochs for stage in stages.values()),
+        "notes": notes,
+        "texts_cut": tokens.n_cut,
+        "graph": graph.statistics(),
+        "stages": {name: asdict(stage) for name, stage in stages.items()},
+        "history": {
+            key: [value for stage in stages.values() for value in stage.history.get(key, [])]
+            for key in ("train_loss", "validation_loss", "validation_accuracy")
+        },
+        **details,
+    }
+    vectors = bank.vectors.cpu().numpy()
+    return Fitted(graph, frozen, weights, ngrams, vectors, logits, first_stage_logits, summary)
+
+
+def _fold(task: Task, config: BertGCNConfig) -> Fold:
+    """One split serves all stages; a new one would validate on texts already trained on."""
+    if not config.ngrams:
+        return task.random_fold(config.validation_share, config.validation_seed)
+    folds = task.cross_validation(config.validation_share, config.validation_seed)
+    return folds[0] if folds else task.without_validation()
+
+
+def _fine_tune(
+    branch: EncoderBranch,
+    tokens: Tokens,
+    fold: Fold,
+    config: BertGCNConfig,
+    checkpoints: Checkpoints,
+) -> Outcome:
+    if config.probe_first:
+        branch.probe(tokens, fold.train)
+    if not config.finetune_epochs:
+        return Outcome()
+    objective = FineTuning(
+        branch, tokens, fold, config.finetune_rate or 0.04 / branch.encoder.width
+    )
+    schedule = config.stage(
+        config.finetune_epochs,
+        config.finetune_batch_size,
+        "--finetune-rate",
+        start_competes=config.probe_first,
+    )
+    return train(objective, schedule, checkpoints, "Stage 1, the encoder")
+
+
+def _is_collapsed(outcome: Outcome, fold: Fold, n_classes: int) -> bool:
+    """Compare with class frequencies. Accuracy alone would condemn good models of skewed data."""
+    labels = fold.validation.labels
+    if not outcome.best or len(labels) < 10:
+        return False
+    shares = (np.bincount(fold.train.labels, minlength=n_classes) + 0.5) / len(fold.train.rows)
+    return bool(
+        outcome.best["validation_accuracy"] <= np.bincount(labels).max() / len(labels)
+        and outcome.best["validation_loss"] > -0.95 * np.log(shares[labels]).mean()
+    )
+
+
+def _train_graph(
+    branch: EncoderBranch,
+    bank: MemoryBank,
+    tokens: Tokens,
+    fold: Fold,
+    config: BertGCNConfig,
+    checkpoints: Checkpoints,
+) -> dict[str, Outcome]:
+    stages = {}
+    if config.graph_epochs:
+        schedule = config.stage(config.graph_epochs, config.batch_size, "--graph-rate")
+        objective = GraphAlone(bank, fold, config.graph_rate)
+        stages["graph"] = train(objective, schedule, checkpoints, "The graph alone")
+    schedule = config.stage(
+        config.joint_epochs, config.batch_size, "--encoder-rate or --graph-rate"
+    )
+    joint = JointTraining(branch, bank, tokens, fold, config)
+    stages["joint"] = train(joint, schedule, checkpoints, "Stage 2, encoder and graph")
+    return stages
+
+
+def _mix(
+    task: Task, fold: Fold, scores: np.ndarray, collapsed: bool, seed: int
+) -> tuple[np.ndarray, NgramBranch, np.ndarray, dict[str, Any]]:
+    """Weigh head, graph and n-gram models on validation; refit the last on every label."""
+    features, vectors = NgramFeatures.fit(task.texts, task.n_classes)
+    linear = task.n_classes, seed, torch.get_num_threads()
+    branches = {} if collapsed else PRIOR_BRANCH_WEIGHTS
+    prior, rows = {**branches, **PRIOR_WEIGHTS}, fold.validation.rows
+    held_out = Members.fit(vectors, fold.train, *linear).scores(vectors, rows)
+    held_out = np.concatenate([scores[1 : 1 + len(branches), rows], held_out])
+    chosen, details = choose_mixture(prior, held_out, fold.validation.labels)
+
+    members = Members.fit(vectors, task.labelled, *linear)
+    ngrams = NgramBranch.merge(features, members, chosen[len(branches) :])
+    weights = np.array([0, 0, 0] if collapsed else [0, *chosen[:2]])
+    return weights, ngrams, mix(weights, scores) + ngrams.logits(vectors), details

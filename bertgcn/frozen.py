@@ -1,0 +1,58 @@
+"""A trained BertGCN. What the words send is frozen, so it applies to texts outside the graph."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..common.graph.words import GraphWords
+from .blocks import Block, documents_block
+from .config import BertGCNConfig
+from .network import GraphNetwork, mixture
+from .stages import EncoderBranch
+
+
+def encoder_input(texts: Sequence[str], words: GraphWords, raw_text: bool) -> Sequence[str]:
+    """The authors' encoder reads only the words that the graph kept."""
+    if raw_text:
+        return texts
+    encoded = words.encode(texts)
+    kept = [words.vocabulary.words[number] for number in encoded.ids.tolist()]
+    return [" ".join(kept[start:stop]) for start, stop in pairwise(encoded.starts)]
+
+
+class FrozenBertGCN(nn.Module):
+    def __init__(
+        self,
+        branch: EncoderBranch,
+        network: GraphNetwork,
+        words: GraphWords,
+        word_messages: Sequence[Tensor],
+        config: BertGCNConfig,
+    ) -> None:
+        super().__init__()
+        self.branch, self.network, self.words, self._config = branch, network, words, config
+        self.word_messages = nn.ParameterList(nn.Parameter(m, False) for m in word_messages)
+        self.eval()
+
+    def scores(self, texts: Sequence[str]) -> np.ndarray:
+        """Give log-probabilities (3, texts, classes): the mixture's, the head's and the graph's."""
+        encoder = self.branch.encoder
+        read = encoder_input(texts, self.words, self._config.raw_text)
+        vectors = self.branch.encode(encoder.tokenise(read, self._config.max_length))
+        return self.scores_of(documents_block(*self.words.attach(texts), encoder.device), vectors)
+
+    @torch.no_grad()
+    def scores_of(self, block: Block, vectors: Tensor) -> np.ndarray:
+        own = self.network.layers[0].project(vectors)
+        graph = self.network.read_words(block, own, list(self.word_messages))
+        head = self.branch.head(vectors)
+        branches = [mixture(graph, head, self._config.lambda_), head, graph]
+        return torch.stack(branches).log_softmax(dim=2).cpu().numpy()
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Give all weights but the encoder's, which has a folder of its own."""
+        state = self.state_dict().items()
+        return {key: t.cpu().numpy() for key, t in state if not key.startswith("branch.encoder.")}

@@ -1,0 +1,130 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from sklearn.base import clone
+
+import nlprepro
+from nlprepro import InputError
+from nlprepro.bertgcn import BertGCN
+from nlprepro.bertgcn.stages import JointTraining
+from nlprepro.common.classify.evaluation import evaluate
+from nlprepro.common.data.corpus import load_corpus
+from nlprepro.common.training.checkpoints import Checkpoints
+
+# A tiny random encoder has to learn its words from nothing.
+LEARNING = {"finetune_rate": 1e-2, "finetune_epochs": 4, "pooling": "mean", "precision": "fp32"}
+SHORT = {"recipe": "short", "min_count": 1, "drop_stop_words": False, "hidden_size": 8, **LEARNING}
+VARIANTS = {
+    "gcn": SHORT,
+    "gat": SHORT | {"gnn": "gat", "heads": 2},
+    "learned-3": SHORT | {"gnn": "learned", "layers": 3},
+    "tuned": LEARNING,
+}
+
+
+@pytest.fixture(scope="module", params=VARIANTS)
+def scored(request, sample, tiny_bert):
+    model = BertGCN(encoder=str(tiny_bert), **VARIANTS[request.param])
+    return model, evaluate(model, sample, baselines="none")
+
+
+def test_it_learns_and_records_each_stage(scored):
+    model, result = scored
+    assert result.record.metrics["accuracy"] > 0.35  # chance is 0.2
+    assert result.record.baselines["encoder"]["accuracy"] > 0.3
+    stages = result.record.details["stages"]
+    assert len(stages["finetune"]["history"]["train_loss"]) == 4
+    assert stages["joint"]["seconds"] > 0
+    assert model.top_words(3).keys() == set(model.classes_)
+
+
+def test_a_saved_model_gives_the_graphs_answers_text_by_text(scored, sample, tmp_path):
+    model, result = scored
+    model.save(tmp_path / "here")
+    loaded = nlprepro.load(shutil.move(tmp_path / "here", tmp_path / "there"))
+    texts = sample.texts[:12]
+    np.testing.assert_allclose(loaded.predict_proba(texts), result.probabilities[:12], atol=1e-4)
+    alone = np.concatenate([loaded.predict_proba([text]) for text in texts])
+    np.testing.assert_allclose(alone, result.probabilities[:12], atol=1e-4)
+    assert loaded.knows_words([texts[0], "", "..."]).tolist() == [True, False, False]
+    assert np.isfinite(loaded.predict_proba([""])).all()
+
+
+def test_test_labels_change_nothing_but_the_score(scored, sample):
+    model, result = scored
+    pairs = zip(sample.labels, sample.splits, strict=True)
+    hidden = replace(sample, labels=["?" if split == "test" else label for label, split in pairs])
+    again = evaluate(clone(model), hidden, baselines="none")
+    assert (again.probabilities == result.probabilities).all()
+
+
+def test_a_run_resumed_in_stage_2_equals_an_uninterrupted_one(
+    sample, tiny_bert, tmp_path, monkeypatch
+):
+    def fit(checkpoints):
+        model = BertGCN(encoder=str(tiny_bert), **SHORT)
+        return model.fit(sample.texts, sample.labels, checkpoints=checkpoints).label_distributions_
+
+    whole, loss, steps = fit(None), JointTraining.loss, []
+
+    def interrupted(self, rows):
+        steps.append(rows)
+        if len(steps) == 10:
+            raise KeyboardInterrupt
+        return loss(self, rows)
+
+    monkeypatch.setattr(JointTraining, "loss", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        fit(Checkpoints(tmp_path, every_seconds=0))
+    assert (fit(Checkpoints(tmp_path)) == whole).all()
+    assert len(steps) == 2 * 7 + 1
+
+
+def test_batches_without_a_label_are_skipped(sample, tiny_bert):
+    model = BertGCN(encoder=str(tiny_bert), **SHORT, batch_size=2, epochs=1)
+    model.fit(sample.texts[:8], sample.labels[:8], unlabelled=sample.texts[8:40])
+    assert np.isfinite(model.label_distributions_).all()
+
+
+def test_a_collapsed_first_stage_is_never_passed_on(sample, tiny_bert):
+    texts, labels = ["the coach"] * 200, ["a", "a", "a", "b"] * 50
+    with pytest.raises(InputError, match="no better than always answering"):
+        BertGCN(encoder=str(tiny_bert), **SHORT).fit(texts, labels)
+
+    # The encoder reads just the first word, which says nothing; the n-grams read on.
+    texts = [f"the {'coach' if label == 'a' else 'hotel'} {n}" for n, label in enumerate(labels)]
+    model = BertGCN(encoder=str(tiny_bert), max_length=3, **LEARNING).fit(texts, labels)
+    assert "n-gram branch alone" in model.summary_["notes"][-1]
+    assert "head" not in model.summary_["mixture"]
+    assert model.predict(["the coach", "the hotel"]).tolist() == ["a", "b"]
+
+
+def test_an_encoder_that_cannot_read_the_text_is_refused(tiny_english_bert):
+    korean = load_corpus("sample-ko")
+    with pytest.raises(InputError, match="cannot read these texts"):
+        BertGCN(encoder=str(tiny_english_bert)).fit(korean.texts, korean.labels)
+
+
+def test_the_command(repro, tiny_roberta, tmp_path):
+    options = "--encoder", tiny_roberta, "--lambda", "0.5", "--epochs", "1", "--max-length", "16"
+    record = json.loads(repro("bertgcn", *options, "--out", "run", "--json").stdout)
+    assert (record["recipe"], record["config"]["lambda_"]) == ("tuned", 0.5)
+    assert record["baselines"].keys() == {"tfidf_svm", "encoder"}
+    assert record["texts_cut"] > 200
+    assert str(tiny_roberta.parent) not in json.dumps(record)
+    assert "Encoder, fine-tuned alone" in (tmp_path / "run/report.html").read_text()
+    (tmp_path / "new.txt").write_text("The coach lost the championship match\n")
+    assert json.loads(repro("predict", "run", "new.txt").stdout)["label"] == "sport"
+    assert "at most 1" in repro("bertgcn", "--lambda", "2", status=2).stderr
+
+
+@pytest.mark.cuda
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_it_learns_on_cuda(variant, sample, tiny_bert):
+    model = BertGCN(encoder=str(tiny_bert), device="cuda", **VARIANTS[variant])
+    assert evaluate(model, sample, baselines="none").record.metrics["accuracy"] > 0.35
