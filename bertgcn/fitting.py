@@ -108,6 +108,7 @@ def fit(task: Task, config: BertGCNConfig, checkpoints: Checkpoints, watch: Stop
             key: [value for stage in stages.values() for value in stage.history.get(key, [])]
             for key in ("train_loss", "validation_loss", "validation_accuracy")
         },
+        "history_of": f"The stages end to end: {', '.join(stages)}.",
         **details,
     }
     vectors = bank.vectors.cpu().numpy()

@@ -79,11 +79,11 @@ def train_classifier(
         given = papers_cleaning(corpus.name) | given
     model = classifier(recipe, **given)
     heading = f"{_describe(corpus)}\nModel: {model.name}, recipe {model.recipe}"
-    _announce(heading, as_json)
+    _announce(heading + ", test texts kept out of the graph" * inductive, as_json)
     for text in corpus.notes:
         note(text)
 
-    published = cite(corpus.name) if is_papers and limit is None else {}
+    published = cite(corpus.name) if is_papers and limit is None and not inductive else {}
     options = RunOptions(
         out=out, resume=resume, report=not no_report, baselines=baselines, inductive=inductive
     )

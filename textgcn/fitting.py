@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from statistics import fmean
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..common.graph.text_graph import TextGraph
 from ..common.runs.record import Stopwatch
 from ..common.training.checkpoints import Checkpoints
 from ..common.training.device import choose_device
-from ..common.training.progress import note
+from ..common.training.progress import duration, note
 from .config import TextGCNConfig
 from .frozen import FrozenGCN
 from .training import Trainer
@@ -56,11 +57,14 @@ def _fit_mixture(
         folds = task.cross_validation(config.validation_share, config.validation_seed)
         histories, scores = [], []
         for number, fold in enumerate(folds, start=1):
+            started = monotonic()
             trainer = _train(task, graph, fold, config, checkpoints, f"Fold {number}/{len(folds)}")
             members = Members.fit(vectors, fold.train, *linear)
             held_out = members.scores(vectors, fold.validation.rows)
             scores.append(np.concatenate([trainer.best_validation_logits[None], held_out]))
             histories.append(trainer.history)
+            if (left := (monotonic() - started) * (len(folds) - number + 1)) > 30:
+                note(f"Validated fold {number}/{len(folds)}; about {duration(left)} left.")
 
         prior = {"gcn": GCN_PRIOR_WEIGHT, **PRIOR_WEIGHTS}
         no_scores = np.empty((len(prior), 0, task.n_classes), np.float32)
@@ -70,6 +74,10 @@ def _fit_mixture(
             best_epochs = (np.argmin(history["validation_loss"]) + 1 for history in histories)
             config = replace(config, epochs=round(fmean(best_epochs)))
             summary["history"] = histories[0]
+            summary["history_of"] = "The GCN alone, on the first validation fold."
+
+        sizes = [len(fold.validation.rows) for fold in folds]
+        summary["validation_split"] = {"seed": config.validation_seed, "folds": sizes}
 
         everything = task.without_validation()
         trainer = _train(task, graph, everything, config, checkpoints, "Refitting on every label")
@@ -103,7 +111,12 @@ def _freeze(graph: TextGraph, fold: Fold, trainer: Trainer) -> Fitted:
     _, *later_weights = (weight.detach().cpu().numpy() for weight in trainer.model.weights)
     n = graph.n_documents
     word_messages = [layer[n:].copy() for layer in messages]
-    gcn = FrozenGCN(graph.words, word_messages, later_weights, embeddings[-1][n:])
+    # A text without words gets the classes' shares; in a mixture, the other models know those.
+    logits = embeddings[-1][:n].copy()
+    sizes = np.bincount(fold.train.labels, minlength=logits.shape[1])
+    wordless = np.log(sizes.clip(min=1), dtype=np.float32) * (not trainer.config.ngrams)
+    logits[np.diff(graph.document_word.indptr) == 0] = wordless
+    gcn = FrozenGCN(graph.words, word_messages, later_weights, embeddings[-1][n:], wordless)
     summary = {
         "epochs": trainer.epochs,
         "notes": graph.notes(),
@@ -115,4 +128,4 @@ def _freeze(graph: TextGraph, fold: Fold, trainer: Trainer) -> Fitted:
         "graph": graph.statistics(),
         "history": trainer.history,
     }
-    return Fitted(graph, gcn, embeddings, embeddings[-1][:n], summary)
+    return Fitted(graph, gcn, embeddings, logits, summary)

@@ -19,6 +19,7 @@ class FrozenGCN:
     word_messages: Sequence[np.ndarray]  # each layer's L(k) Wk, (words, width)
     later_weights: Sequence[np.ndarray]  # W1 onwards
     word_scores: np.ndarray  # the last layer's embeddings of the words, (words, classes)
+    wordless_logits: np.ndarray  # (classes,), for a text to which the graph has no edge
 
     def logits(self, texts: Sequence[str]) -> np.ndarray:
         edges, self_loops = self.words.attach(texts)
@@ -27,13 +28,14 @@ class FrozenGCN:
             # Unlike BLAS, einsum rounds a row the same way whatever the other rows are.
             own = np.einsum("th,hc->tc", np.maximum(states, 0), weight)
             states = edges @ messages + self_loops[:, None] * own
+        states[np.diff(edges.indptr) == 0] = self.wordless_logits
         return states
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         description, arrays = self.words.to_stored()
         arrays |= {f"gcn.messages.{k}": array for k, array in enumerate(self.word_messages)}
         arrays |= {f"gcn.weights.{k}": array for k, array in enumerate(self.later_weights, start=1)}
-        arrays["gcn.word_scores"] = self.word_scores
+        arrays |= {"gcn.word_scores": self.word_scores, "gcn.wordless": self.wordless_logits}
         return description | {"layers": len(self.word_messages)}, arrays
 
     @classmethod
@@ -43,4 +45,5 @@ class FrozenGCN:
             [arrays[f"gcn.messages.{k}"] for k in range(description["layers"])],
             [arrays[f"gcn.weights.{k}"] for k in range(1, description["layers"])],
             arrays["gcn.word_scores"],
+            arrays["gcn.wordless"],
         )

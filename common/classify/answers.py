@@ -43,5 +43,7 @@ def as_columns(found: Sequence[Answer]) -> dict[str, list[Any]]:
         columns[f"probability: {label}"] = [answer["probabilities"][label] for answer in found]
     columns["no_known_words"] = ["no_known_words" in answer for answer in found]
     if "words" in found[0]:
-        columns["words"] = [", ".join(each["word"] for each in answer["words"]) for answer in found]
+        columns["words"] = [
+            ", ".join(map("{word} ({weight:.2f})".format_map, answer["words"])) for answer in found
+        ]
     return columns

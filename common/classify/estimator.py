@@ -92,7 +92,10 @@ class TextClassifier[C: Config](ClassifierMixin, BaseEstimator, ABC):
 
     def explain(self, texts: Iterable[str], n_words: int = 5) -> list[list[tuple[str, float]]]:
         """Name the words that drove each answer, with the log-odds lost by deleting each."""
-        return influential_words(self.predict_log_odds, as_texts(texts), n_words)
+        texts = as_texts(texts)
+        pairs = zip(texts, self.knows_words(texts), strict=True)
+        readable = [text if is_known else "" for text, is_known in pairs]
+        return influential_words(self.predict_log_odds, readable, n_words)
 
     def save(self, path: str | Path) -> None:
         """Write what predicting needs, and none of the texts, to a folder."""
@@ -179,6 +182,8 @@ def as_texts(texts: Iterable[str]) -> list[str]:
 
 
 def _as_list(values: Any, name: str) -> list[Any]:
+    if getattr(values, "shape", ())[1:] == (1,):
+        values = np.asarray(values)[:, 0]
     if getattr(values, "ndim", 1) != 1:  # iterating over a data frame would give its header
         raise InputError(f"Expected one column of {name}, got a table of shape {values.shape}.")
     return values.tolist() if hasattr(values, "tolist") else list(values)

@@ -15,6 +15,11 @@ from ..training.progress import note
 from .baselines import score, tfidf_baselines
 from .estimator import TextClassifier
 
+_INDUCTIVE = (
+    "The test texts were kept out of the graph, so the scores are not comparable with the "
+    "paper's, and only the TF-IDF baselines apply."
+)
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -47,8 +52,6 @@ def fit_corpus(
         checkpoints=checkpoints,
     )
     watch.include(model.summary_["seconds"])
-    for text in model.summary_["notes"]:
-        note(text)
     with watch.stage("evaluate"):
         inside = [row for rows in parts for row in rows]
         outside = sorted(set(range(len(corpus.texts))) - set(inside))
@@ -75,6 +78,9 @@ def evaluate(
     )
     config, details = model.config_, dict(model.summary_)
     del details["seconds"]
+    notes = details.pop("notes") + [_INDUCTIVE] * inductive
+    for text in notes:
+        note(text)
     record = Record(
         system=model.SYSTEM,
         model=model.name,
@@ -84,7 +90,7 @@ def evaluate(
         config=config.to_record(),
         data={split: n for split in SPLITS if (n := corpus.splits.count(split))},
         epochs=details.pop("epochs"),
-        notes=[*corpus.notes, *details.pop("notes")],
+        notes=[*corpus.notes, *notes],
         details={"test_texts_in_graph": not inductive, **details},
     )
     with watch.stage("evaluate"):

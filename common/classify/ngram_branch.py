@@ -73,7 +73,7 @@ def _character_limit(texts: Sequence[str]) -> int:
     lengths = np.array([len(text) for text in texts])
     limit = 2048
     while limit > 256 and np.minimum(lengths, limit).sum() > MAX_CORPUS_CHARACTERS:
-        limit = limit * 3 // 4
+        limit = max(limit * 3 // 4, 256)
     return limit
 
 

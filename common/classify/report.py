@@ -19,6 +19,7 @@ from ..runs.report import (
     write_report,
 )
 from .figures import MAX_NAMED_CLASSES, confusion_figure, document_map, training_curves
+lazy from ..graph.cleaning import is_mostly_unspaced
 
 BASELINE_NAMES = {
     "tfidf_svm": "TF-IDF + linear SVM",
@@ -101,7 +102,8 @@ def _scores(record: Record, published: Mapping[str, float], n_test: int) -> list
 
 def _training(record: Record) -> list[Block]:
     history = record.details.get("history", {})
-    return [Plot(training_curves(history))] if history.get("train_loss") else []
+    caption = record.details.get("history_of", "")
+    return [Plot(training_curves(history), caption)] if history.get("train_loss") else []
 
 
 def _confusions(gold: list[str], predicted: list[str]) -> tuple[list[str], np.ndarray]:
@@ -153,7 +155,9 @@ def _per_class(names: list[str], counts: np.ndarray) -> list[Block]:
 
 def _top_words(top_words: Mapping[str, Sequence[str]]) -> list[Block]:
     rows = [[name, ", ".join(words)] for name, words in top_words.items() if len(words)]
-    return [Table(["Class", "Words that point to it most strongly"], rows)] if rows else []
+    is_paired = is_mostly_unspaced([words for _, words in rows])
+    caption = "In this script, the graph's words are pairs of characters." * is_paired
+    return [Table(["Class", "Words that point to it most strongly"], rows, caption)] if rows else []
 
 
 def _map(vectors: np.ndarray, gold: list[str], seed: int) -> list[Block]:

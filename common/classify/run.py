@@ -45,6 +45,9 @@ def run_classifier(
         inputs=corpus.inputs,
     ) as run:
         checkpoints = Checkpoints(run.checkpoints)
+        refits = corpus.held_out and model.recipe == "tuned"
+        if refits:
+            note("Training twice: once for the score, then on all labels for the saved model.")
         scored = evaluate(
             model,
             corpus,
@@ -55,7 +58,7 @@ def run_classifier(
         )
         record, probabilities = scored.record, scored.probabilities
         shown = _report_content(model, corpus, scored) if options.report else None
-        if corpus.held_out and model.recipe == "tuned":
+        if refits:
             probabilities = _refit(model, corpus, scored, checkpoints, watch)
         if corpus.kind == "sample":
             record.notes.append("The sample is small and model-written: a demonstration only.")
@@ -87,6 +90,7 @@ def _refit(
 ) -> np.ndarray:
     """Learn from the held-out labels too. Their rows keep the predictions that were scored."""
     note("Scored. Training again with the held-out labels, for the saved model.")
+    scored_classes = model.classes_
     probabilities, _ = fit_corpus(
         model,
         corpus,
@@ -96,7 +100,9 @@ def _refit(
         watch=watch,
     )
     test = corpus.rows("test")
-    probabilities[test] = scored.probabilities[test]
+    probabilities[test] = 0  # after --limit, the held-out rows can bring new classes
+    columns = np.searchsorted(model.classes_, scored_classes)
+    probabilities[np.ix_(test, columns)] = scored.probabilities[test]
     scored.record.notes.append(
         "The scores are from a held-out fifth. The saved model was then trained on all labels."
     )

@@ -151,7 +151,7 @@ def _check_trainable(examples: Examples, source: str) -> None:
 
 
 def _hold_out(examples: Examples, source: str, seed: int) -> None:
-    train = examples.rows("train")
+    train = [row for row in examples.rows("train") if row not in examples.guessed]
     texts, labels = [examples.texts[row] for row in train], [examples.labels[row] for row in train]
     held = stratified_holdout(texts, labels, TEST_SHARE, seed)
     if not held.any():

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from .table import Table
 
+GUESSED_COLUMN = "label_is_predicted"  # marks the labels that a run filled in
+
 
 class Origin(NamedTuple):
-    """Where a text came from: a file's base name, and the row there, counted from 1."""
+    """Where a text came from: a file's name (in its class folder), and the row there, from 1."""
 
     file: str
     row: int
@@ -31,6 +33,7 @@ class Examples:
     splits: list[str] = field(default_factory=list)
     origins: list[Origin] = field(default_factory=list)
     blanks: dict[int, Blank] = field(default_factory=dict)  # by position in the lists
+    guessed: set[int] = field(default_factory=set)  # likewise
     inputs: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -50,3 +53,4 @@ class Examples:
         self.splits = [self.splits[row] for row in rows]
         self.origins = [self.origins[row] for row in rows]
         self.blanks = {new: self.blanks[old] for new, old in enumerate(rows) if old in self.blanks}
+        self.guessed = {new for new, old in enumerate(rows) if old in self.guessed}

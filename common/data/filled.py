@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from .examples import Blank
+from .examples import GUESSED_COLUMN, Blank
 from .labels import trim_label
 from .source import COMPRESSED_SUFFIXES
 from .table import Table
@@ -33,7 +33,7 @@ def _stem(table: Table) -> str:
 
 def _write(path: Path, table: Table, predicted: dict[int, str]) -> None:
     positions = range(len(table))
-    flags = {"label_is_predicted": [position in predicted for position in positions]}
+    flags = {GUESSED_COLUMN: [position in predicted for position in positions]}
     if not table.has("label"):
         write_table(path, table, {"label": [predicted.get(p) for p in positions]} | flags)
         return

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from ..errors import InputError
-from .examples import Blank, Examples, Origin
+from .examples import GUESSED_COLUMN, Blank, Examples, Origin
 from .labels import trim_label
 from .read import SPLIT_NAMES, is_hub_name, read_splits, read_table, split_files, visible_entries
 from .source import read_text
@@ -62,7 +62,7 @@ class Gatherer:
             self._add_class_folders(folder, split)
 
     def _add_file(self, path: Path, split: str, *, needs_labels: bool) -> None:
-        required, optional = {"text": self.text_column}, {}
+        required, optional = {"text": self.text_column}, {"guessed": GUESSED_COLUMN}
         (required if needs_labels else optional)["label"] = self.label_column
         if split == "train" and "split" not in map(name_key, required.values()):
             optional["split"] = "split"
@@ -82,11 +82,23 @@ class Gatherer:
         examples, file = self.examples, PurePath(table.source).name
         labels = table.column("label") if table.has("label") else [""] * len(table)
         blank_labels = {label for label in set(labels) if not trim_label(label)}
+        flags = table.column("guessed") if table.has("guessed") else []
+        guessed = {
+            position for position, flag in enumerate(flags) if name_key(flag) in ("true", "1")
+        }
+        if guessed:
+            examples.notes.append(
+                f"{len(guessed):,} labels of {file} are marked {GUESSED_COLUMN}, so no score is "
+                "taken on them. Set it to false in the rows that you have checked."
+            )
         rows = zip(table.column("text"), labels, splits, table.row_numbers, strict=True)
         for position, (text, label, split, number) in enumerate(rows):
             if label in blank_labels and fillable:
                 examples.blanks[len(examples.texts)] = Blank(table, position)
             known = label not in blank_labels and split != "unlabelled"
+            if position in guessed:
+                examples.guessed.add(len(examples.texts))
+                known = known and split == "train"
             examples.append(text, label if known else None, split, Origin(file, number))
 
     def _add_class_folders(self, folder: Path, split: str) -> None:
@@ -105,14 +117,14 @@ class Gatherer:
                 f"split, such as {split}.csv, or a folder of .txt files for each class."
             )
 
-    def _add_documents(self, folder: Path, label: str | None, split: str) -> None:
-        skipped = []
+    def _add_documents(self, folder: Path, label: str | None, split: str, above: str = "") -> None:
+        skipped, where = [], f"{above}{folder.name}/"
         for path in visible_entries(folder):
             if path.is_dir() and not path.is_symlink():  # a link could lead in a circle
-                self._add_documents(path, label, split)
+                self._add_documents(path, label, split, where)
             elif path.suffix.lower() == ".txt":
                 text = tidy(read_text(path, self.encoding))
-                self.examples.append(text, label, split, Origin(path.name, 1))
+                self.examples.append(text, label, split, Origin(where + path.name, 1))
                 self.examples.inputs.append(path)
             elif path.name not in ("Thumbs.db", "desktop.ini"):
                 skipped.append(path.name)

@@ -143,7 +143,7 @@ def _read_file(path: Path, wanted: Wanted, encoding: str | None, sheet: str | No
     if suffix == ".parquet":
         return read_parquet(path, wanted)
     if not path.is_file():
-        raise InputError(f"{path} is not a file. Check the name and the folder.")
+        raise InputError(f"{path} is not a file. Give a table, or a .txt file with a text a line.")
     raise InputError(
         f"{path} has no known extension. Save it as .csv, .tsv, .json, .jsonl, .parquet or .xlsx."
     )

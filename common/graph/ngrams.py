@@ -10,11 +10,13 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
+from ..errors import InputError
 from .cleaning import fold, unicode_words
 from .vocabulary import Sequences
 
 # Saved models hold bucket numbers, so the hash and these bits are part of the model format.
 BUCKET_BITS = 24
+MAX_NGRAMS = 1_000_000_000  # 8 GB, and within the 32-bit indices
 
 
 def word_symbols(texts: Sequence[str]) -> Sequences:
@@ -43,7 +45,8 @@ class NgramSpace:
     def fit(cls, symbols: Sequences, order: int, max_columns: int) -> tuple[Self, csr_array]:
         """Keep the n-grams of the most documents, and give the corpus's vectors."""
         columns = np.zeros(2**BUCKET_BITS, np.int32)
-        _, indices, _ = _count(symbols.ids, symbols.starts, order, columns, True)
+        most = min(len(columns), len(symbols.ids) * order)
+        _, indices, _ = _count(*_checked(symbols, order), columns, most, True)
         buckets = np.flatnonzero(columns).astype(np.int32)
         frequency = np.bincount(indices)[columns[buckets] - 1]
         kept = np.argsort(-frequency, kind="stable")[:max_columns]
@@ -60,20 +63,34 @@ class NgramSpace:
     def vectors(self, symbols: Sequences) -> csr_array:
         """(1 + ln count) * idf, with rows of length 1."""
         indptr, indices, counts = _count(
-            symbols.ids, symbols.starts, self.order, self._columns, False
+            *_checked(symbols, self.order), self._columns, len(self.buckets), False
         )
         _weigh(indptr, indices, counts, self.idf)
         return csr_array((counts, indices, indptr), shape=(len(symbols), len(self.buckets)))
 
 
+def _checked(symbols: Sequences, order: int) -> tuple[np.ndarray, np.ndarray, int]:
+    if (n_ngrams := len(symbols.ids) * order) > MAX_NGRAMS:
+        raise InputError(
+            f"The texts have {n_ngrams:,} n-grams; the limit is {MAX_NGRAMS:,}. "
+            "Take a sample with --limit, or use --no-ngrams."
+        )
+    return symbols.ids, symbols.starts, order
+
+
 @njit(cache=True)
 def _count(
-    ids: np.ndarray, starts: np.ndarray, order: int, columns: np.ndarray, grow: bool
+    ids: np.ndarray,
+    starts: np.ndarray,
+    order: int,
+    columns: np.ndarray,
+    max_columns: int,
+    grow: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Count n-grams by row. `columns[bucket]` is 1 + the column; `grow` fills those that are 0."""
     indptr = np.zeros(len(starts), np.int32)
     indices, counts = np.empty(len(ids) * order, np.int32), np.empty(len(ids) * order, np.float32)
-    entry_of_column = np.zeros(len(columns), np.int32)  # 1 + its latest entry
+    entry_of_column = np.zeros(max_columns, np.int32)  # 1 + its latest entry
     n_entries = n_columns = 0
     for row in range(len(starts) - 1):
         # Three plain loops let the processor overlap the table's cache misses; one would not.

@@ -43,9 +43,10 @@ class TextGraph:
         config = config or GraphConfig()
         vocabulary, documents = clean(texts, config)
         if not len(vocabulary):
+            cure = "lower --min-count" if config.min_count > 1 else "use --cleaner spaces"
             raise InputError(
                 f"No word is left in the {len(texts):,} texts after cleaning. Check that "
-                f"--text-column names the texts, or lower --min-count (it is {config.min_count})."
+                f"--text-column names the texts, or {cure}."
             )
         counts = documents.counts(len(vocabulary))
         idf = np.log(len(texts) / np.bincount(counts.indices)).astype(np.float32)
@@ -97,7 +98,7 @@ class TextGraph:
         n_empty = self.statistics()["empty_documents"]
         text = (
             f"Cleaning left no word of {n_empty:,} of the texts. They keep their rows, "
-            "but the graph knows nothing about them."
+            "but the graph knows nothing about them. --min-count and --rare-share drop rare words."
         )
         return [text] if n_empty else []
 

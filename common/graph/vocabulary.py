@@ -70,8 +70,10 @@ class Vocabulary:
         first_seen: defaultdict[str, int] = defaultdict(count().__next__)
         raw = Sequences.join(map(first_seen.__getitem__, words) for words in documents)
         counts = np.bincount(raw.ids)
+        # One huge document must not make all the words of the others count as rare.
+        size = np.minimum(raw.lengths, 100 * np.median(raw.lengths)).sum() if len(raw) else 0
         tokens_up_to_count = np.bincount(counts, weights=counts).cumsum()
-        least = max(min_count, int((tokens_up_to_count <= rare_share * len(raw.ids)).sum()))
+        least = max(min_count, int((tokens_up_to_count <= rare_share * size).sum()))
         counted = zip(first_seen, counts.tolist(), strict=True)
         vocabulary = cls(sorted(w for w, n in counted if n >= least and w not in stop_words))
         renumbered = np.array([vocabulary._ids.get(word, -1) for word in first_seen], np.int32)

@@ -159,3 +159,18 @@ def test_help_and_usage_errors_import_nothing_heavy(arguments):
     printed = subprocess.run(command, capture_output=True, text=True, check=False)
     assert "Usage: repro" in printed.stdout + printed.stderr
     assert not {"torch", "numpy", "sklearn", "matplotlib"} & set(printed.stdout.split())
+
+
+def test_limit_may_leave_a_class_to_the_held_out_rows_alone(repro, tmp_path, sample):
+    write_csv(
+        tmp_path / "s.csv", [["text", "label"], *zip(sample.texts, sample.labels, strict=True)]
+    )
+    repro("textgcn", "--dataset", "s.csv", "--limit", "4", *QUICK, "--out", "run")
+    rows = read_lines((tmp_path / "run/predictions.jsonl").read_text())
+    unseen = {row["gold"] for row in rows} - {
+        row["gold"] for row in rows if row["split"] == "train"
+    }
+    assert unseen
+    assert {row["probabilities"][c] for row in rows if row["split"] == "test" for c in unseen} == {
+        0
+    }

@@ -127,7 +127,7 @@ def test_one_example_a_class_with_blank_labels_and_texts(settings, tmp_path):
         ({}, ["a", "b"], ["x", "x"], "fewer than two classes"),
         ({}, ["a", "b"], ["x"], "2 texts and 1 labels"),
         ({}, "ab", ["x", "y"], "list of texts"),
-        ({}, pd.DataFrame({"text": ["a", "b"]}), ["x", "y"], "one column"),
+        ({}, pd.DataFrame({"text": ["a", "b"], "id": [1, 2]}), ["x", "y"], "one column"),
         ({}, ["a", 5], ["x", "y"], "Text 1"),
         ({}, ["a", "b"], ["1", 1], "one type"),
         ({"recipe": "short"}, ["a", "b"], ["x", "y"], "paper, tuned"),
@@ -145,3 +145,11 @@ def test_bad_input(settings, texts, labels, message):
 def test_predicting_before_fitting():
     with pytest.raises(NotFittedError):
         TextGCN().predict(["a"])
+
+
+def test_a_text_without_known_words_gets_the_class_shares_and_no_explanation():
+    table = pd.DataFrame({"text": ["bad", "good", "good", "fine"], "label": list("azzz")})
+    model = TextGCN(**PLAIN).fit(table[["text"]], table["label"], unlabelled=[""])
+    for found in (model.predict_proba(["xqzv"])[0], model.label_distributions_[-1]):
+        assert found == pytest.approx([0.25, 0.75])
+    assert TextGCN().fit(table["text"], table["label"]).explain(["😀😀 xqzv"]) == [[]]

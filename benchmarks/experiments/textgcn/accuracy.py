@@ -20,6 +20,7 @@ STATISTICS: Mapping[str, tuple[float, ...]] = {
     "ohsumed": (7_400, 3_357, 4_043, 14_157, 21_557, 23, 135.82),
     "mr": (10_662, 7_108, 3_554, 18_764, 29_426, 2, 20.39),
 }
+TENSOR_GCN = 87.74, 98.04, 95.05, 70.11, 77.91  # Liu et al. 2020
 BY_COST = ("mr", "r8", "r52", "ohsumed", "20ng")
 FEW_TEXTS = 300
 LEGEND = "Test accuracy in percent: mean ± standard deviation over seeds (number of runs)."
@@ -98,7 +99,7 @@ def _accuracy(records: Records) -> list[Block]:
     for key in ("tfidf_svm", "tfidf_logistic", "sgc"):
         rows.append(_row(BASELINE_NAMES[key], [accuracies(each, key) for each in paper]))
     n_measured = len(rows)
-    for name, published in ACCURACY.items():
+    for name, published in {**ACCURACY, "TensorGCN": TENSOR_GCN}.items():
         values = [value for value in published if value]
         mean = fmean(values) if len(values) == len(published) else None
         rows.append([f"{name}, cited", *(v and f"{v:.2f}" for v in (*published, mean))])
@@ -113,7 +114,8 @@ def _accuracy(records: Records) -> list[Block]:
             ["Model", *map(TITLES.get, DATASETS), "Mean"],  # pyright: ignore[reportArgumentType]
             rows,
             f"{LEGEND} The test texts are in the graph, without their labels. Each seed draws its "
-            "own validation split. Cited rows are from Table 2 of the paper, and were not rerun.",
+            "own validation split. Cited rows were not rerun; they are from Table 2 of the paper, "
+            "except for the later TensorGCN (Liu et al. 2020).",
             numeric=range(1, 7),
             muted=range(n_measured, len(rows)),
         ),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from importlib import metadata
+from importlib.util import find_spec
 from statistics import median
 from time import perf_counter
 from typing import Any
@@ -13,6 +14,7 @@ from ....common.classify.evaluation import pick
 from ....common.classify.task import UNLABELLED, Task
 from ....common.data.catalogue import stop_words
 from ....common.data.corpus import Corpus, load_corpus
+from ....common.errors import InputError
 from ....common.graph.config import papers_cleaning
 from ....common.graph.text_graph import TextGraph
 from ....common.runs.record import Record, environment, peak_memory_mb
@@ -26,6 +28,8 @@ TIMED_EPOCHS = 10
 
 def epoch(dataset: str, seed: int) -> Record:
     """Time one epoch with validation: the median of several, after two to warm up."""
+    if not (find_spec("dgl") and find_spec("torch_geometric")):
+        raise InputError("This needs DGL and PyTorch Geometric; `make peers` installs them.")
     config, task = _config(dataset, seed), _task(load_corpus(dataset))
     fold = task.random_fold(config.validation_share, seed)
     graph = TextGraph.build(task.texts, config)
@@ -50,6 +54,7 @@ def whole_run(dataset: str, seed: int) -> Record:
     TextGCN("paper", epochs=1, **papers_cleaning(dataset)).fit(task.texts, labels)  # load kernels
     ours = _seconds(lambda: model.fit(task.texts, labels))
 
+    torch.optim.Adam([torch.zeros(1)])  # the first one imports torch's compiler
     started = perf_counter()
     dropped = stop_words() if config.drop_stop_words else ()
     adjacency = normalised_adjacency(task.texts, dropped, config.min_count)

@@ -222,3 +222,11 @@ def test_loading_a_table_imports_nothing_heavy():
         "assert not {'torch', 'sklearn', 'pandas', 'pyarrow', 'datasets'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_labels_that_a_run_filled_in_are_never_scored(save):
+    rows = [f"text {n},{'ab'[n % 2]},{n >= 10}" for n in range(60)]
+    corpus = load_corpus(save("a.filled.csv", "\n".join(["text,label,label_is_predicted", *rows])))
+    assert len(corpus.rows("train")) == 58
+    assert max(corpus.rows("test")) < 10
+    assert "50 labels" in corpus.notes[0]

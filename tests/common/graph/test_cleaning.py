@@ -65,3 +65,8 @@ def test_vocabulary_is_sorted_and_filtered():
 @pytest.mark.parametrize(("share", "kept"), [(0, "abc"), (0.09, "abc"), (0.1, "ab"), (0.9, "a")])
 def test_rare_words_go_only_up_to_their_share(share, kept):
     assert Vocabulary.fit([list("aaaaaaabbc")], rare_share=share)[0].words == list(kept)
+
+
+def test_one_huge_document_does_not_make_the_others_words_rare():
+    documents = [[f"w{n}", f"v{n}"] for n in range(20)] + [["spam"] * 50_000]
+    assert len(Vocabulary.fit(documents, rare_share=0.05)[0]) == 41
