@@ -1,6 +1,6 @@
 """Tables drawn from records, as Markdown files with their figures and as one HTML page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -11,6 +11,7 @@ from ..common.runs.report import Block, Plot, Section, Table, write_report
 from .experiment import Records, ResultTable
 
 NOT_RUN = "not run"
+LEGEND = "Test accuracy in percent: mean ± standard deviation over seeds (number of runs)."
 
 
 def accuracies(records: Sequence[Record], baseline: str | None = None) -> list[float]:
@@ -24,6 +25,12 @@ def spread(values: Sequence[float]) -> str:
     if len(values) < 2:
         return f"{values[0]:.2f} (1)" if values else NOT_RUN
     return f"{fmean(values):.2f} ± {stdev(values):.2f} ({len(values)})"
+
+
+def machines(records: Iterable[Record]) -> list[str]:
+    """Say what some timings were taken on."""
+    sentence = "Measured on {processor}, with {threads} threads."
+    return sorted({sentence.format_map(record.environment) for record in records})
 
 
 def draw_tables(tables: Sequence[ResultTable], records: Records, folder: Path) -> Path:

@@ -49,7 +49,7 @@ class Block:
 
 def documents_block(edges: csr_array, self_loops: np.ndarray, device: torch.device) -> Block:
     """Documents receiving from all words."""
-    n_documents, n_words = np.shape(edges)
+    n_documents, n_words = edges.shape  # pyright: ignore[reportGeneralTypeIssues]
     targets, silent = np.full(n_documents, DOCUMENT), np.zeros(n_documents, np.int64)
     return Block(edges, self_loops, targets, np.arange(n_words), silent, device)
 

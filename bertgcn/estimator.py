@@ -67,7 +67,7 @@ class BertGCN(TextClassifier[BertGCNConfig]):
         return self._vectors
 
     def extra_baselines(self, wanted: str) -> Mapping[str, np.ndarray]:
-        return {"encoder": self.classes_[self._first_stage_logits.argmax(axis=1)]}
+        return {name: self.classes_[each.argmax(axis=1)] for name, each in self._baselines.items()}
 
     def _fit(
         self, task: Task, config: BertGCNConfig, checkpoints: Checkpoints, watch: Stopwatch
@@ -75,7 +75,7 @@ class BertGCN(TextClassifier[BertGCNConfig]):
         fitted = fit(task, config, checkpoints, watch)
         self.graph_, self._vectors = fitted.graph, fitted.vectors
         self._frozen, self._weights, self._ngrams = fitted.frozen, fitted.weights, fitted.ngrams
-        self._first_stage_logits = fitted.first_stage_logits
+        self._baselines = fitted.baselines
         name = fitted.frozen.branch.encoder.name
         return fitted.logits, fitted.summary | {"encoder": Path(name).name}
 

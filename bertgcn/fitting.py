@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..common.classify.mixture import choose_mixture, mix
-from ..common.classify.ngram_branch import PRIOR_WEIGHTS, Members, NgramBranch, NgramFeatures
+from ..common.classify.ngram_branch import NgramBranch
 from ..common.classify.task import Fold, Task
 from ..common.encoder.encoder import Encoder
 from ..common.encoder.language import default_encoder
@@ -24,12 +23,9 @@ from .blocks import Blocks
 from .config import BertGCNConfig
 from .frozen import FrozenBertGCN, encoder_input
 from .memory_bank import MemoryBank, make_bank
+from .mixer import Mixer
 from .network import GraphNetwork
 from .stages import EncoderBranch, FineTuning, GraphAlone, JointTraining
-
-# The weights of `FrozenBertGCN.scores`: the paper's mixture alone, or before validation has spoken.
-PAPER_WEIGHTS = 1.0, 0.0, 0.0
-PRIOR_BRANCH_WEIGHTS = {"head": 0.5, "graph": 0.2}
 
 
 @dataclass(frozen=True)
@@ -40,7 +36,7 @@ class Fitted:
     ngrams: NgramBranch | None
     vectors: np.ndarray  # of every document, as are the logits
     logits: np.ndarray
-    first_stage_logits: np.ndarray
+    baselines: dict[str, np.ndarray]  # the logits of parts of the model, by name
     summary: dict[str, Any]
 
 
@@ -81,7 +77,7 @@ def fit(task: Task, config: BertGCNConfig, checkpoints: Checkpoints, watch: Stop
                 )
             blocks = Blocks(graph, device)
             bank = make_bank(network, blocks, branch.encode(tokens), config.gnn)
-            first_stage_logits = branch.head(bank.vectors).detach().cpu().numpy()
+            baselines = {"encoder": branch.head(bank.vectors).detach().cpu().numpy()}
             if collapsed:
                 notes.append(
                     "The fine-tuned encoder was no better than always answering the largest "
@@ -94,9 +90,11 @@ def fit(task: Task, config: BertGCNConfig, checkpoints: Checkpoints, watch: Stop
                 branch, network, graph.words, bank.eval().word_messages(), config
             )
         scores = frozen.scores_of(blocks.documents(np.arange(len(tokens))), bank.vectors)
-        weights, ngrams, logits, details = np.array(PAPER_WEIGHTS), None, scores[0], {}
+        weights, ngrams, logits, details = np.array([1.0, 0, 0]), None, scores[0], {}
         if config.ngrams:
-            weights, ngrams, logits, details = _mix(task, fold, scores, collapsed, config.seed)
+            mixer = Mixer(task, fold, scores, config.seed)
+            weights, ngrams, logits, details = mixer.mix([] if collapsed else ["head", "graph"])
+            baselines["without_graph"] = mixer.mix([] if collapsed else ["head"])[2]
 
     summary = {
         "epochs": sum(stage.epochs for stage in stages.values()),
@@ -112,7 +110,7 @@ def fit(task: Task, config: BertGCNConfig, checkpoints: Checkpoints, watch: Stop
         **details,
     }
     vectors = bank.vectors.cpu().numpy()
-    return Fitted(graph, frozen, weights, ngrams, vectors, logits, first_stage_logits, summary)
+    return Fitted(graph, frozen, weights, ngrams, vectors, logits, baselines, summary)
 
 
 def _fold(task: Task, config: BertGCNConfig) -> Fold:
@@ -177,21 +175,3 @@ def _train_graph(
     joint = JointTraining(branch, bank, tokens, fold, config)
     stages["joint"] = train(joint, schedule, checkpoints, "Stage 2, encoder and graph")
     return stages
-
-
-def _mix(
-    task: Task, fold: Fold, scores: np.ndarray, collapsed: bool, seed: int
-) -> tuple[np.ndarray, NgramBranch, np.ndarray, dict[str, Any]]:
-    """Weigh head, graph and n-gram models on validation; refit the last on every label."""
-    features, vectors = NgramFeatures.fit(task.texts, task.n_classes)
-    linear = task.n_classes, seed, torch.get_num_threads()
-    branches = {} if collapsed else PRIOR_BRANCH_WEIGHTS
-    prior, rows = {**branches, **PRIOR_WEIGHTS}, fold.validation.rows
-    held_out = Members.fit(vectors, fold.train, *linear).scores(vectors, rows)
-    held_out = np.concatenate([scores[1 : 1 + len(branches), rows], held_out])
-    chosen, details = choose_mixture(prior, held_out, fold.validation.labels)
-
-    members = Members.fit(vectors, task.labelled, *linear)
-    ngrams = NgramBranch.merge(features, members, chosen[len(branches) :])
-    weights = np.array([0, 0, 0] if collapsed else [0, *chosen[:2]])
-    return weights, ngrams, mix(weights, scores) + ngrams.logits(vectors), details

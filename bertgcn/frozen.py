@@ -13,6 +13,8 @@ from .config import BertGCNConfig
 from .network import GraphNetwork, mixture
 from .stages import EncoderBranch
 
+SCORES = "mixture", "head", "graph"
+
 
 def encoder_input(texts: Sequence[str], words: GraphWords, raw_text: bool) -> Sequence[str]:
     """The authors' encoder reads only the words that the graph kept."""
@@ -38,7 +40,7 @@ class FrozenBertGCN(nn.Module):
         self.eval()
 
     def scores(self, texts: Sequence[str]) -> np.ndarray:
-        """Give log-probabilities (3, texts, classes): the mixture's, the head's and the graph's."""
+        """Give log-probabilities (`SCORES`, texts, classes)."""
         encoder = self.branch.encoder
         read = encoder_input(texts, self.words, self._config.raw_text)
         vectors = self.branch.encode(encoder.tokenise(read, self._config.max_length))

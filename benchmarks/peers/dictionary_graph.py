@@ -47,4 +47,4 @@ def normalised_adjacency(
     half = sparse.coo_array((weights, (rows, columns)), shape=(size, size))
     adjacency = half + half.T + sparse.eye_array(size)
     scale = sparse.diags_array(adjacency.sum(axis=1) ** -0.5)
-    return sparse.csr_array(scale @ adjacency @ scale).astype(np.float32)
+    return sparse.csr_array(scale @ adjacency @ scale, dtype=np.float32)

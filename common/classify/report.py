@@ -26,6 +26,7 @@ BASELINE_NAMES = {
     "tfidf_logistic": "TF-IDF + logistic regression",
     "sgc": "SGC",
     "encoder": "Encoder, fine-tuned alone",
+    "without_graph": "The mixture without the graph",
 }
 
 MAX_MAP_POINTS = 800  # t-SNE is the slowest part of the report

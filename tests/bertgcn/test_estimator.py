@@ -113,7 +113,7 @@ def test_the_command(repro, tiny_roberta, tmp_path):
     options = "--encoder", tiny_roberta, "--lambda", "0.5", "--epochs", "1", "--max-length", "16"
     record = json.loads(repro("bertgcn", *options, "--out", "run", "--json").stdout)
     assert (record["recipe"], record["config"]["lambda_"]) == ("tuned", 0.5)
-    assert record["baselines"].keys() == {"tfidf_svm", "encoder"}
+    assert record["baselines"].keys() == {"tfidf_svm", "encoder", "without_graph"}
     assert record["texts_cut"] > 200
     assert str(tiny_roberta.parent) not in json.dumps(record)
     assert "Encoder, fine-tuned alone" in (tmp_path / "run/report.html").read_text()

@@ -8,7 +8,7 @@ from ....common.runs.record import Record
 from ....common.runs.report import Block, Table
 from ....textgcn.published import ACCURACY, DATASETS
 from ...experiment import Experiment, Records, ResultTable
-from ...render import NOT_RUN, accuracies, spread
+from ...render import LEGEND, NOT_RUN, accuracies, spread
 from ..classification import TITLES
 from . import runs
 
@@ -23,7 +23,6 @@ STATISTICS: Mapping[str, tuple[float, ...]] = {
 TENSOR_GCN = 87.74, 98.04, 95.05, 70.11, 77.91  # Liu et al. 2020
 BY_COST = ("mr", "r8", "r52", "ohsumed", "20ng")
 FEW_TEXTS = 300
-LEGEND = "Test accuracy in percent: mean ± standard deviation over seeds (number of runs)."
 
 PAPER = {
     name: Experiment(
@@ -102,7 +101,7 @@ def _accuracy(records: Records) -> list[Block]:
     for name, published in {**ACCURACY, "TensorGCN": TENSOR_GCN}.items():
         values = [value for value in published if value]
         mean = fmean(values) if len(values) == len(published) else None
-        rows.append([f"{name}, cited", *(v and f"{v:.2f}" for v in (*published, mean))])
+        rows.append([f"{name}, cited", *(f"{v:.2f}" if v else None for v in (*published, mean))])
 
     korean = records.of(TUNED["3i4k"])
     korean_rows = [
@@ -111,7 +110,7 @@ def _accuracy(records: Records) -> list[Block]:
     ]
     return [
         Table(
-            ["Model", *map(TITLES.get, DATASETS), "Mean"],  # pyright: ignore[reportArgumentType]
+            ["Model", *(TITLES[name] for name in DATASETS), "Mean"],
             rows,
             f"{LEGEND} The test texts are in the graph, without their labels. Each seed draws its "
             "own validation split. Cited rows were not rerun; they are from Table 2 of the paper, "

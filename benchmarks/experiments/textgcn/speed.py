@@ -6,7 +6,7 @@ from statistics import median
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Table
 from ...experiment import Experiment, Records, ResultTable
-from ...render import NOT_RUN
+from ...render import NOT_RUN, machines
 from ..classification import TITLES
 from .accuracy import PAPER, TUNED
 lazy from . import timings
@@ -94,7 +94,6 @@ def _cost(records: Records) -> Block:
 
 def _draw(records: Records) -> list[Block]:
     blocks: list[Block] = []
-    machines = set()
     for kind, table in {
         "epoch": _epoch,
         "whole_run": _whole_run,
@@ -102,9 +101,8 @@ def _draw(records: Records) -> list[Block]:
     }.items():
         found = _found(records, kind)
         blocks.append(table(found) if found else f"{kind}: {NOT_RUN}")
-        machines |= {"{processor}, {threads} threads".format_map(r.environment) for r in found}
-    measured = [f"Measured on {machine}." for machine in sorted(machines)]
-    return [*measured, *blocks, _cost(records)]
+    timed = (record for each in _EXPERIMENTS.values() for record in records.of(each))
+    return [*machines(timed), *blocks, _cost(records)]
 
 
 TABLES = (

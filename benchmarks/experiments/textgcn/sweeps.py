@@ -8,10 +8,10 @@ from ....common.runs.figures import GREY, PALETTE, new_figure
 from ....common.runs.report import Block, Plot, Table
 from ....textgcn.config import TextGCNConfig
 from ...experiment import Experiment, Records, ResultTable
-from ...render import accuracies, spread
+from ...render import LEGEND, accuracies, spread
 from ..classification import TITLES
 from . import runs
-from .accuracy import LEGEND, PAPER
+from .accuracy import PAPER
 
 type Curves = Mapping[str, Sequence[float]]  # by dataset
 

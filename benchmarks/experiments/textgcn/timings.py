@@ -1,27 +1,26 @@
 """Ours and the peers, timed in one process on the same work."""
 
-from collections.abc import Callable, Mapping
 from importlib import metadata
 from importlib.util import find_spec
 from statistics import median
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 import torch
 
 from ....common.classify.evaluation import pick
-from ....common.classify.task import UNLABELLED, Task
+from ....common.classify.task import UNLABELLED
 from ....common.data.catalogue import stop_words
-from ....common.data.corpus import Corpus, load_corpus
+from ....common.data.corpus import load_corpus
 from ....common.errors import InputError
 from ....common.graph.config import papers_cleaning
 from ....common.graph.text_graph import TextGraph
-from ....common.runs.record import Record, environment, peak_memory_mb
+from ....common.runs.record import Record
 from ....textgcn import TextGCN, TextGCNConfig
 from ....textgcn.training import Trainer, should_stop
 from ...peers.dictionary_graph import normalised_adjacency
 from ...peers.gcn import PRODUCTS, PeerTrainer, torch_coo
+from ..timing import seconds_of, task_of, timing_record
 
 TIMED_EPOCHS = 10
 
@@ -30,7 +29,7 @@ def epoch(dataset: str, seed: int) -> Record:
     """Time one epoch with validation: the median of several, after two to warm up."""
     if not (find_spec("dgl") and find_spec("torch_geometric")):
         raise InputError("This needs DGL and PyTorch Geometric; `make peers` installs them.")
-    config, task = _config(dataset, seed), _task(load_corpus(dataset))
+    config, task = _config(dataset, seed), task_of(load_corpus(dataset))
     fold = task.random_fold(config.validation_share, seed)
     graph = TextGraph.build(task.texts, config)
     epochs = {"ours": Trainer(graph.normalised, task.n_classes, fold, config).epoch}
@@ -38,21 +37,21 @@ def epoch(dataset: str, seed: int) -> Record:
         peer = PeerTrainer(product(graph.normalised), graph.n_nodes, task.n_classes, fold, config)
         epochs[name] = peer.epoch
     seconds = {
-        name: median([_seconds(step) for _ in range(TIMED_EPOCHS + 2)][2:])
+        name: median([seconds_of(step) for _ in range(TIMED_EPOCHS + 2)][2:])
         for name, step in epochs.items()
     }
     versions = {name: metadata.version(name) for name in ("dgl", "torch-geometric")}
-    return _record(dataset, seed, seconds, {"peer_versions": versions})
+    return timing_record("textgcn", "paper", dataset, seed, seconds, {"peer_versions": versions})
 
 
 def whole_run(dataset: str, seed: int) -> Record:
     """Time both ways from raw texts to a trained model, and score both."""
     config, corpus = _config(dataset, seed), load_corpus(dataset)
-    task, test = _task(corpus), corpus.rows("test")
+    task, test = task_of(corpus), corpus.rows("test")
     labels = [None if label == UNLABELLED else label for label in task.labels]
     model = TextGCN("paper", seed=seed, device="cpu", **papers_cleaning(dataset))
     TextGCN("paper", epochs=1, **papers_cleaning(dataset)).fit(task.texts, labels)  # load kernels
-    ours = _seconds(lambda: model.fit(task.texts, labels))
+    ours = seconds_of(lambda: model.fit(task.texts, labels))
 
     torch.optim.Adam([torch.zeros(1)])  # the first one imports torch's compiler
     started = perf_counter()
@@ -60,7 +59,9 @@ def whole_run(dataset: str, seed: int) -> Record:
     adjacency = normalised_adjacency(task.texts, dropped, config.min_count)
     peer_graph = perf_counter() - started
     fold = task.random_fold(config.validation_share, seed)
-    peer = PeerTrainer(torch_coo(adjacency), adjacency.shape[0], task.n_classes, fold, config)
+    peer = PeerTrainer(
+        torch_coo(adjacency), len(adjacency.indptr) - 1, task.n_classes, fold, config
+    )
     losses = peer.validation_losses
     while len(losses) < config.epochs and not should_stop(losses, config.patience):
         peer.epoch()
@@ -73,7 +74,9 @@ def whole_run(dataset: str, seed: int) -> Record:
         "epochs_run": {"ours": model.summary_["epochs"], "ports": len(losses)},
         "accuracy": {name: np.mean(each[test] == gold) for name, each in predicted.items()},
     }
-    return _record(dataset, seed, {"ours": ours, "ports": theirs}, details)
+    return timing_record(
+        "textgcn", "paper", dataset, seed, {"ours": ours, "ports": theirs}, details
+    )
 
 
 def prediction(dataset: str, seed: int) -> Record:
@@ -84,34 +87,9 @@ def prediction(dataset: str, seed: int) -> Record:
     for recipe, settings in {"paper": papers_cleaning(dataset), "tuned": {}}.items():
         model = TextGCN(recipe, seed=seed, **settings)
         model.fit(pick(corpus.texts, train), pick(corpus.labels, train))
-        seconds[recipe] = median(_seconds(model.predict, texts) for _ in range(5))
-    return _record(dataset, seed, seconds, {"texts": len(texts)})
+        seconds[recipe] = median(seconds_of(model.predict, texts) for _ in range(5))
+    return timing_record("textgcn", "paper", dataset, seed, seconds, {"texts": len(texts)})
 
 
 def _config(dataset: str, seed: int) -> TextGCNConfig:
     return TextGCNConfig(seed=seed, device="cpu", **papers_cleaning(dataset))
-
-
-def _task(corpus: Corpus) -> Task:
-    classes, labels = np.unique(corpus.labels, return_inverse=True)  # pyright: ignore
-    labels[corpus.rows("test")] = UNLABELLED
-    return Task(corpus.texts, labels, len(classes), np.empty(0, np.int64))
-
-
-def _seconds(work: Callable[..., object], *arguments: Any) -> float:
-    started = perf_counter()
-    work(*arguments)
-    return perf_counter() - started
-
-
-def _record(dataset: str, seed: int, times: Mapping[str, float], details: dict[str, Any]) -> Record:
-    return Record(
-        system="textgcn",
-        dataset=dataset,
-        recipe="paper",
-        seed=seed,
-        seconds=dict(times),
-        peak_memory_mb=peak_memory_mb(),
-        environment=environment("cpu", torch.get_num_threads()),
-        details=details,
-    )

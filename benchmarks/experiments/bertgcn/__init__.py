@@ -1,0 +1,1 @@
+"""BertGCN's experiments."""

@@ -1,0 +1,79 @@
+"""Ours and the peers, timed in one process on the same work."""
+
+import math
+from statistics import median
+
+import numpy as np
+import torch
+
+from ....bertgcn import BertGCNConfig
+from ....bertgcn.blocks import Blocks
+from ....bertgcn.fitting import load_encoder
+from ....bertgcn.frozen import encoder_input
+from ....bertgcn.memory_bank import make_bank
+from ....bertgcn.network import GraphNetwork
+from ....bertgcn.stages import EncoderBranch, JointTraining
+from ....common.classify.evaluation import pick
+from ....common.data.corpus import load_corpus
+from ....common.graph.config import papers_cleaning
+from ....common.graph.text_graph import TextGraph
+from ....common.runs.record import Record
+from ....common.training.loop import train
+from ...peers import finetuning
+from ...peers.bertgcn import AuthorsWay
+from ..timing import seconds_of, task_of, timing_record
+
+PEER_STEPS = 6
+
+
+def joint_epoch(dataset: str, seed: int) -> Record:
+    """Time a whole epoch of ours, refill included; the peer's is its median batch's, multiplied."""
+    config = BertGCNConfig.resolve("short", seed=seed, **papers_cleaning(dataset))
+    task = task_of(load_corpus(dataset))
+    graph, fold = TextGraph.build(task.texts, config), task.random_fold(0.1, seed)
+    texts, encoder = (
+        encoder_input(task.texts, graph.words, False),
+        load_encoder(config.encoder, config),
+    )
+    tokens = encoder.tokenise(texts, config.max_length)
+    network = GraphNetwork(encoder.width, task.n_classes, len(graph.words.vocabulary), config)
+    vectors = torch.zeros(len(texts), encoder.width)
+    bank = make_bank(network, Blocks(graph, torch.device("cpu")), vectors, config.gnn)
+    joint = JointTraining(
+        EncoderBranch(encoder, task.n_classes, "first"), bank, tokens, fold, config
+    )
+    n_steps = math.ceil(len(texts) / config.batch_size)
+    batches = np.array_split(np.random.default_rng(seed).permutation(len(texts)), n_steps)
+
+    peer = AuthorsWay(config.encoder, texts, task.labels, graph.normalised)
+    theirs = [
+        seconds_of(peer.step, r) + seconds_of(peer.refill, r) for r in batches[: PEER_STEPS + 1]
+    ]
+    with encoder.training_on(tokens):
+        ours = seconds_of(train, joint, config.stage(1, config.batch_size, "--encoder-rate"))
+
+    def graph_step(rows: np.ndarray) -> None:
+        bank(rows, bank.vectors[rows].requires_grad_()).sum().backward()
+
+    bank.train()
+    seconds = {
+        "ours": ours,
+        "authors": median(theirs[1:]) * n_steps,
+        "our_refill": seconds_of(joint.branch.encode, tokens),
+        "our_graph": sum(seconds_of(graph_step, rows) for rows in batches),
+    }
+    return timing_record("bertgcn", "short", dataset, seed, seconds, {"encoder": config.encoder})
+
+
+def fine_tuning(dataset: str, seed: int, *, encoder: str, n_texts: int) -> Record:
+    task = task_of(load_corpus(dataset))
+    rows = np.random.default_rng(seed).permutation(task.labelled.rows)[:n_texts].tolist()
+    job = finetuning.Job(
+        encoder=encoder, texts=pick(task.texts, rows), labels=task.labels[rows].tolist()
+    )
+    rates = {
+        "ours": finetuning.ours(job),
+        "tuned": finetuning.tuned_trainer(job),
+        "default": finetuning.default_trainer(job),
+    }
+    return timing_record("bertgcn", "short", dataset, seed, {}, {"tokens_a_second": rates})
