@@ -50,9 +50,10 @@ def _byte_pairs(texts):
 
 
 def _save(factory, name, family, tokenizer, **settings):
+    from transformers import AutoConfig, AutoModel
+
     from nlprepro.common.encoder.pretrained import save_pretrained
     from nlprepro.common.training.seeding import seeded
-    from transformers import AutoConfig, AutoModel
 
     settings = {"max_position_embeddings": POSITIONS, **_SIZES, **settings}
     config = AutoConfig.for_model(family, vocab_size=len(tokenizer), **settings)

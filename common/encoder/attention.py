@@ -1,5 +1,6 @@
 """Attention within each text, when the texts lie end to end in one row with no padding."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,10 @@ LENGTH_STEP = 16
 
 
 class Layout:
-    """Where the texts lie in the row. They must be sorted by length.
+    """Where the texts lie in the row.
 
-    Attention alone needs rectangles, so texts of about one length form a group, which is padded
-    for that step only.
+    Attention alone needs rectangles, so neighbours of about one length form a group, which is
+    padded for that step only. Texts that are sorted by length make the fewest groups.
     """
 
     def __init__(self, lengths: np.ndarray, n_heads: int) -> None:
@@ -31,7 +32,7 @@ class Layout:
         self._masks: list[Tensor] = []
         sources, real = [], []
         for group in np.split(np.arange(len(lengths)), np.flatnonzero(np.diff(padded)) + 1):
-            positions = np.arange(padded[group[0]])
+            positions = np.arange(int(padded[group].max()))
             is_token = positions < lengths[group, None, None]  # (texts, 1, length)
             token = starts[group, None, None] + positions * is_token
             source = token * n_heads + np.arange(n_heads)[:, None]  # (texts, heads, length)
@@ -46,15 +47,19 @@ class Layout:
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, rate: float) -> Tensor:
         """Let every token attend to its text. All are (tokens, width)."""
-        groups = zip(*map(self._grouped, (query, key, value)), self._masks, strict=True)
-        contexts = [_attention(*group, rate).flatten(0, 2) for group in groups]
-        return torch.cat(contexts).index_select(0, self._slot_of).view(query.shape)
+        contexts = self._contexts(self._grouped(query), key, value, rate)
+        return contexts.index_select(0, self._slot_of).view(query.shape)
 
     def attend_from_first(self, query: Tensor, key: Tensor, value: Tensor, rate: float) -> Tensor:
         """Do the same with one query for each text: (texts, width)."""
         queries = query.view(len(query), self._n_heads, 1, -1).split(list(map(len, self._masks)))
+        return self._contexts(queries, key, value, rate).view(query.shape)
+
+    def _contexts(
+        self, queries: Sequence[Tensor], key: Tensor, value: Tensor, rate: float
+    ) -> Tensor:
         groups = zip(queries, self._grouped(key), self._grouped(value), self._masks, strict=True)
-        return torch.cat([_attention(*group, rate) for group in groups]).view(query.shape)
+        return torch.cat([_attention(*group, rate).flatten(0, 2) for group in groups])
 
     def _grouped(self, states: Tensor) -> list[Tensor]:
         """Turn (tokens, width) into (texts, heads, length, head width) for each group."""

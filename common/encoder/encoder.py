@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Literal, Self, get_args
 
@@ -145,14 +146,14 @@ class Encoder(nn.Module):
             return torch.zeros(0, *self.shape_of(output), device=self.device)
         parts, tokens_left = [], lengths.sum()
         for piece in pieces:
-            arguments = tokens, rows[piece], output
+            run = partial(self._run, tokens, rows[piece], output)
             # The last pieces are the first to be freed, so they are the ones to keep.
             if torch.is_grad_enabled() and tokens_left > self.token_budget and len(pieces) > 1:
                 # Without a tensor on the device, `checkpoint` would not rewind its dropout.
                 marker = torch.empty(0, device=self.device)
-                parts.append(checkpoint(self._run, *arguments, marker, use_reentrant=False))
+                parts.append(checkpoint(lambda _, run=run: run(), marker, use_reentrant=False))
             else:
-                parts.append(self._run(*arguments))
+                parts.append(run())
             tokens_left -= lengths[piece].sum()
         order = np.concat(pieces)
         if output in ("last", "all"):
@@ -221,7 +222,7 @@ class Encoder(nn.Module):
         budget = min(self.token_budget, PROCESSOR_PIECE) if self._packs else self.token_budget
         return pieces_by_length(lengths, budget, padded=not self._packs)
 
-    def _run(self, tokens: Tokens, rows: np.ndarray, output: Output, *_: Tensor) -> Tensor:
+    def _run(self, tokens: Tokens, rows: np.ndarray, output: Output) -> Tensor:
         if output not in get_args(Output.__value__):
             raise ValueError(f"Unknown pooling {output!r}. Use 'first' or 'mean'.")
         lengths = tokens.lengths_of(rows)

@@ -17,6 +17,7 @@ from .tokens import ranges
 type Wanted = Literal["first", "last", "all"]
 
 PACKABLE = frozenset({"bert", "camembert", "distilbert", "roberta", "xlm-roberta"})
+ROW_STEP = 32  # tokens; a bf16 kernel is compiled for each new shape, so shapes should recur
 
 
 def first_position(model: Any) -> int:
@@ -38,6 +39,13 @@ def padded_pass(model: Any, ids: Tensor, lengths: np.ndarray, wanted: Wanted) ->
 
 def packed_pass(model: Any, ids: Tensor, lengths: np.ndarray, wanted: Wanted) -> Tensor:
     """Run the texts as one row, so that each weight meets all tokens in a single product."""
+    n_wanted = len(lengths) if wanted == "first" else len(ids)
+    if filler := -len(ids) % ROW_STEP:  # one more text, whose states are thrown away
+        ids, lengths = torch.cat([ids, ids[:1].expand(filler)]), np.append(lengths, filler)
+    return _through_layers(model, ids, lengths, wanted)[:n_wanted]
+
+
+def _through_layers(model: Any, ids: Tensor, lengths: np.ndarray, wanted: Wanted) -> Tensor:
     layout = Layout(lengths, model.config.num_attention_heads)
     positions = torch.from_numpy(ranges(np.full_like(lengths, first_position(model)), lengths))
     states = model.embeddings(input_ids=ids[None], position_ids=positions[None])

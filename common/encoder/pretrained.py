@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
@@ -41,7 +42,7 @@ def load_pretrained(name: str) -> Pretrained:
 
 def save_pretrained(pretrained: Pretrained, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    with _quiet():
+    with quiet():
         for part in pretrained:
             part.save_pretrained(folder)
 
@@ -67,9 +68,9 @@ def _check_on_hub(name: str) -> None:
 
 
 def _load(name: str, *, offline: bool) -> Pretrained:
-    source = {"local_files_only": offline, "trust_remote_code": False}
+    source: dict[str, Any] = {"local_files_only": offline, "trust_remote_code": False}
     try:
-        with _quiet(), seeded(0):  # an absent pooler is drawn at random
+        with quiet(), seeded(0):  # an absent pooler is drawn at random
             config = AutoConfig.from_pretrained(name, **source)
             tokenizer = AutoTokenizer.from_pretrained(name, **source)
             if config.is_encoder_decoder or None in (tokenizer.cls_token, tokenizer.sep_token):
@@ -92,7 +93,8 @@ def _load(name: str, *, offline: bool) -> Pretrained:
 
 
 @contextmanager
-def _quiet() -> Generator[None]:
+def quiet() -> Generator[None]:
+    """Hold back transformers' reports and bars."""
     logging = transformers.logging
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()

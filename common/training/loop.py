@@ -14,7 +14,7 @@ from torch import nn
 from ..errors import InputError
 from .checkpoints import Checkpoints
 from .config import Schedule
-from .memory import explaining_out_of_memory
+from .memory import explaining_out_of_memory, keeping_freed_memory
 from .objective import Objective
 from .progress import Progress, progress
 from .seeding import seeded
@@ -48,7 +48,7 @@ def train(
     if saved and "optimiser" not in saved:  # the stage was finished
         objective.eval().load_state_dict(saved["weights"])
         return Outcome(**saved["outcome"])
-    with explaining_out_of_memory("--token-budget or --batch-size"):
+    with explaining_out_of_memory("--token-budget or --batch-size"), keeping_freed_memory():
         loop = _Loop(objective, schedule)
         if saved:
             loop.restore(saved)
@@ -80,8 +80,8 @@ class _Loop:
         with progress(title, self.schedule.epochs * self.steps_per_epoch - self.step) as bar:
             for epoch in range(self.outcome.epochs + 1, self.schedule.epochs + 1):
                 self._train_epoch(epoch, checkpoints, bar)
-                mean_loss = sum(self.losses) / max(len(self.losses), 1)
-                for name, value in {"train_loss": mean_loss, **self._validate(epoch)}.items():
+                figures = {"train_loss": self._mean_loss(), **self._validate(epoch)}
+                for name, value in figures.items():
                     self.outcome.history.setdefault(name, []).append(value)
                 self.losses = []
                 if epoch < self.schedule.epochs:
@@ -107,10 +107,12 @@ class _Loop:
                 self._update(order[start : start + size], epoch)
             self.step += 1
             checkpoints.offer(self._state)
-            figures = {"loss": sum(self.losses) / len(self.losses)} if self.losses else {}
-            latest = {name: self.outcome.history[name][-1:] for name in self.outcome.history}
-            figures |= {name: v[0] for name, v in latest.items() if v and name != "train_loss"}
-            bar.advance(1, epoch=f"{epoch}/{self.schedule.epochs}", **figures)
+            latest = {name: values[-1] for name, values in self.outcome.history.items() if values}
+            latest["train_loss"] = self._mean_loss()
+            bar.advance(1, epoch=f"{epoch}/{self.schedule.epochs}", **latest)
+
+    def _mean_loss(self) -> float:
+        return sum(self.losses) / max(len(self.losses), 1)
 
     def _update(self, rows: np.ndarray, epoch: int) -> None:
         loss = self.objective.loss(rows)

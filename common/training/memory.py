@@ -1,5 +1,7 @@
-"""Running out of memory, as an error that names its cure."""
+"""Memory during training: reusing it, and running out of it."""
 
+import ctypes
+import platform
 from collections.abc import Generator
 from contextlib import contextmanager
 
@@ -7,6 +9,26 @@ from ..errors import InputError
 
 # Only CUDA has a class for it; the processor's allocator and MPS raise a plain RuntimeError.
 _SIGNS = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # mallopt's names for them
+_MEBIBYTE = 2**20
+
+
+@contextmanager
+def keeping_freed_memory() -> Generator[None]:
+    """Stop glibc from handing a step's gradients back, only to fault them in at the next step."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_MMAP_THRESHOLD, 1024 * _MEBIBYTE)
+    libc.mallopt(_TRIM_THRESHOLD, -1)
+    try:
+        yield
+    finally:  # to where glibc settles by itself in a program with large arrays
+        libc.mallopt(_MMAP_THRESHOLD, 32 * _MEBIBYTE)
+        libc.mallopt(_TRIM_THRESHOLD, 64 * _MEBIBYTE)
+        libc.malloc_trim(0)
 
 
 @contextmanager

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 import torch
+from torch.testing import assert_close
+from transformers import AutoModel, AutoTokenizer
+
 from nlprepro.common.encoder.encoder import Encoder
 from nlprepro.common.encoder.pieces import MOST_PADDING, pieces_by_length
 from nlprepro.common.training.seeding import seeded
-from torch.testing import assert_close
-from transformers import AutoModel, AutoTokenizer
 
 ROWS = [7, 0, 23, 3, 3, 12, 21, 20, 9, 22, 15]  # out of order, and one of them twice
 

@@ -205,7 +205,7 @@ def test_progress_shows_the_time_left(capsys, monkeypatch):
     monkeypatch.setattr("nlprepro.common.training.progress.FIRST_LINE_SECONDS", 0)
     with speaking():
         train(Line(), SCHEDULE, title="Stage 1")
-    assert "/6, about 1 s left, epoch 1/3, loss" in capsys.readouterr().err
+    assert "/6, about 1 s left, epoch 1/3, train loss" in capsys.readouterr().err
 
 
 def test_slow_saves_are_made_less_often(tmp_path, monkeypatch):
