@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 import torch
-from sklearn.utils.validation import check_is_fitted
 
-from ..common.classify.estimator import Stored, TextClassifier, as_texts
+from ..common.classify.estimator import TextClassifier, as_texts
 from ..common.classify.mixture import mix
 from ..common.classify.ngram_branch import NgramBranch
 from ..common.classify.task import Task
 from ..common.encoder.language import unread_share
 from ..common.graph.words import GraphWords
+from ..common.runs.estimator import Stored
 from ..common.runs.record import Stopwatch
 from ..common.runs.store import SavedModel
 from ..common.training.checkpoints import Checkpoints
@@ -44,7 +44,7 @@ class BertGCN(TextClassifier[BertGCNConfig]):
 
     def knows_words(self, texts: Iterable[str]) -> np.ndarray:
         """An encoder knows words that the graph does not, if it is given them and can read them."""
-        check_is_fitted(self)
+        self.check_fitted()
         texts = as_texts(texts)
         known = self._frozen.words.encode(texts).lengths > 0
         if self.config_.raw_text:
@@ -56,7 +56,7 @@ class BertGCN(TextClassifier[BertGCNConfig]):
 
     def top_words(self, n_words: int = 10) -> dict[Any, list[str]]:
         """Give the words that send each class the most in the last layer; one layer has none."""
-        check_is_fitted(self)
+        self.check_fitted()
         if not len(self._frozen.word_messages):
             return {label: [] for label in self.classes_.tolist()}
         sent = self._frozen.word_messages[-1].cpu().numpy()
@@ -90,12 +90,13 @@ class BertGCN(TextClassifier[BertGCNConfig]):
         ngrams, ngram_arrays = self._ngrams.to_stored() if self._ngrams else (None, {})
         arrays |= {f"model.{key}": array for key, array in self._frozen.arrays().items()}
         description = {"words": words, "weights": self._weights.tolist(), "ngrams": ngrams}
-        return description, arrays | ngram_arrays
+        return super()._to_stored()[0] | description, arrays | ngram_arrays
 
     def _write_extras(self, folder: Path) -> None:
         self._frozen.branch.encoder.save(folder / "encoder")
 
     def _from_stored(self, saved: SavedModel) -> None:
+        super()._from_stored(saved)
         description, arrays, config = saved.description, saved.arrays, self.config_
         words = GraphWords.from_stored(description["words"], arrays)
         encoder, n_classes = load_encoder(str(saved.folder / "encoder"), config), len(self.classes_)

@@ -8,12 +8,14 @@ import click
 
 from ..common.data.catalogue import PAPER_DATASETS
 from ..common.graph.config import papers_cleaning
-from ..common.training.progress import note, printable
+from ..common.training.progress import note
 from .options import run_options, stacked, table_options
+from .output import aligned, announce, announce_sample, announce_saved
 lazy from ..common.classify.estimator import TextClassifier
 lazy from ..common.classify.report import BASELINE_NAMES
-lazy from ..common.classify.run import RunOptions, run_classifier
+lazy from ..common.classify.run import run_classifier
 lazy from ..common.data.corpus import SPLITS, Corpus, load_corpus
+lazy from ..common.runs.options import RunOptions
 lazy from ..common.runs.record import Record, Stopwatch
 
 classify_options = stacked(
@@ -79,28 +81,19 @@ def train_classifier(
         given = papers_cleaning(corpus.name) | given
     model = classifier(recipe, **given)
     heading = f"{_describe(corpus)}\nModel: {model.name}, recipe {model.recipe}"
-    _announce(heading + ", test texts kept out of the graph" * inductive, as_json)
+    announce(heading + ", test texts kept out of the graph" * inductive, as_json)
     for text in corpus.notes:
         note(text)
 
     published = cite(corpus.name) if is_papers and limit is None and not inductive else {}
-    options = RunOptions(
-        out=out, resume=resume, report=not no_report, baselines=baselines, inductive=inductive
+    options = RunOptions(out=out, resume=resume, report=not no_report)
+    record, folder = run_classifier(
+        model, corpus, options, published, watch, baselines=baselines, inductive=inductive
     )
-    record, folder = run_classifier(model, corpus, options, published, watch)
     click.echo(record.to_json() if as_json else _scores(record, published))
     if corpus.kind == "sample":
-        _announce(
-            "These scores are a demonstration: the sample is small and model-written.\n"
-            f"For real data, run: repro {model.SYSTEM} --dataset mr",
-            as_json,
-        )
-    report = "" if no_report else f"; open {folder / 'report.html'}"
-    _announce(f"Saved in {folder}{report}", as_json)
-
-
-def _announce(text: str, as_json: bool) -> None:
-    click.echo(printable(text), err=as_json)
+        announce_sample(f"repro {model.SYSTEM} --dataset mr", as_json)
+    announce_saved(folder, options.report, as_json)
 
 
 def _describe(corpus: Corpus) -> str:
@@ -116,7 +109,5 @@ def _scores(record: Record, published: Mapping[str, float]) -> str:
     rows = [("", "accuracy", "macro-F1")]
     rows += [(name, f"{s['accuracy']:.2%}", f"{s['macro_f1']:.2%}") for name, s in measured.items()]
     rows += [(f"{name}, cited", f"{accuracy:.2%}", "") for name, accuracy in published.items()]
-    width = max(len(name) for name, _, _ in rows)
-    lines = [f"{name:<{width}}  {accuracy:>8}  {f1:>8}".rstrip() for name, accuracy, f1 in rows]
     cost = f"Epochs: {record.epochs}. Time: {record.seconds['total']:.1f} s."
-    return "\n".join(["", *lines, "", cost])
+    return f"\n{aligned(rows)}\n\n{cost}"

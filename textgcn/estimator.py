@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
-from ..common.classify.estimator import Stored, TextClassifier, as_texts
+from ..common.classify.estimator import TextClassifier, as_texts
 from ..common.classify.task import Task
+from ..common.runs.estimator import Stored
 from ..common.runs.record import Stopwatch
 from ..common.runs.store import SavedModel
 from ..common.training.checkpoints import Checkpoints
@@ -34,7 +34,7 @@ class TextGCN(TextClassifier[TextGCNConfig]):
         return "TextGCN + n-grams" if self.resolved_config().ngrams else "TextGCN"
 
     def knows_words(self, texts: Iterable[str]) -> np.ndarray:
-        check_is_fitted(self)
+        self.check_fitted()
         texts = as_texts(texts)
         known = self._gcn.words.encode(texts).lengths > 0
         if self._ngrams and not known.all():  # it also knows the words too rare for the graph
@@ -44,7 +44,7 @@ class TextGCN(TextClassifier[TextGCNConfig]):
 
     def top_words(self, n_words: int = 10) -> dict[Any, list[str]]:
         """Give the words with the largest last-layer value in each class's column (Table 3)."""
-        check_is_fitted(self)
+        self.check_fitted()
         best = self._gcn.words.vocabulary.top(self._gcn.word_scores, n_words)
         return dict(zip(self.classes_.tolist(), best, strict=True))
 
@@ -76,9 +76,11 @@ class TextGCN(TextClassifier[TextGCNConfig]):
     def _to_stored(self) -> Stored:
         gcn, arrays = self._gcn.to_stored()
         ngrams, ngram_arrays = self._ngrams.to_stored() if self._ngrams else (None, {})
-        return {"gcn": gcn, "gcn_weight": self._gcn_weight, "ngrams": ngrams}, arrays | ngram_arrays
+        description = {"gcn": gcn, "gcn_weight": self._gcn_weight, "ngrams": ngrams}
+        return super()._to_stored()[0] | description, arrays | ngram_arrays
 
     def _from_stored(self, saved: SavedModel) -> None:
+        super()._from_stored(saved)
         description, arrays = saved.description, saved.arrays
         self._gcn = FrozenGCN.from_stored(description["gcn"], arrays)
         self._gcn_weight = description["gcn_weight"]

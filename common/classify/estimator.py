@@ -1,37 +1,30 @@
 """The scikit-learn face of a text classifier. Each paper fills in the fitting and the logits."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from ..config import Config
 from ..errors import InputError
+from ..runs.estimator import Estimator, Stored
 from ..runs.record import Stopwatch
-from ..runs.store import SavedModel, load_model, save_model
+from ..runs.store import SavedModel
 from ..training.checkpoints import Checkpoints
 from .explain import influential_words
 from .task import UNLABELLED, Task
 
 CHUNK_CHARACTERS = 1_000_000  # bounds the memory that predicting needs
 
-type Stored = tuple[dict[str, Any], dict[str, np.ndarray]]
 
+class TextClassifier[C: Config](ClassifierMixin, Estimator[C], BaseEstimator):
+    """A saved classifier holds none of the texts that it was trained on."""
 
-class TextClassifier[C: Config](ClassifierMixin, BaseEstimator, ABC):
-    """Takes a recipe's name, and any of the config's settings as keywords."""
-
-    SYSTEM: ClassVar[str]
-    CONFIG: ClassVar[type[Config]]
-
-    config_: C
     classes_: np.ndarray
     transduction_: np.ndarray
     """The label predicted for each text of the graph: training, validation, then unlabelled."""
@@ -39,24 +32,6 @@ class TextClassifier[C: Config](ClassifierMixin, BaseEstimator, ABC):
     """The probabilities behind `transduction_`."""
     summary_: dict[str, Any]
     """What the fit has to report: `epochs`, `data`, `seconds`, `notes`, and details of its own."""
-
-    def __init__(self, recipe: str = "tuned", **settings: Any) -> None:
-        self.CONFIG.check_names(settings)
-        self.recipe = recipe
-        self._settings = settings
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Give the recipe and the settings that were given; `config_` has them all."""
-        return {"recipe": self.recipe, **self._settings}
-
-    def set_params(self, **params: Any) -> Self:
-        self.recipe = params.pop("recipe", self.recipe)
-        self.CONFIG.check_names(params)
-        self._settings = self._settings | params
-        return self
-
-    def resolved_config(self) -> C:
-        return self.CONFIG.resolve(self.recipe, **self._settings)  # pyright: ignore
 
     def fit(
         self,
@@ -79,7 +54,7 @@ class TextClassifier[C: Config](ClassifierMixin, BaseEstimator, ABC):
 
     def predict_log_odds(self, texts: Iterable[str]) -> np.ndarray:
         """Give (texts, classes) logits. A text's answer never depends on the other texts."""
-        check_is_fitted(self)
+        self.check_fitted()
         parts = [self._logits(chunk) for chunk in _chunks(as_texts(texts))]
         return np.concatenate([np.empty((0, len(self.classes_))), *parts])
 
@@ -97,36 +72,10 @@ class TextClassifier[C: Config](ClassifierMixin, BaseEstimator, ABC):
         readable = [text if is_known else "" for text, is_known in pairs]
         return influential_words(self.predict_log_odds, readable, n_words)
 
-    def save(self, path: str | Path) -> None:
-        """Write what predicting needs, and none of the texts, to a folder."""
-        check_is_fitted(self)
-        description, arrays = self._to_stored()
-        shared = {"recipe": self.recipe, "config": self.config_.to_record()}
-        description |= shared | {"classes": self.classes_.tolist()}
-        save_model(path, self.SYSTEM, description, arrays, write_extras=self._write_extras)
-
-    @classmethod
-    def load(cls, path: str | Path) -> Self:
-        return cls.from_saved(load_model(path))
-
-    @classmethod
-    def from_saved(cls, saved: SavedModel) -> Self:
-        if saved.system != cls.SYSTEM:
-            raise InputError(f"{saved.folder} holds a {saved.system} model. Use nlprepro.load().")
-        description = saved.description
-        model = cls(description["recipe"], **description["config"] | {"device": "auto"})
-        model.config_, model.classes_ = model.resolved_config(), np.array(description["classes"])
-        model._from_stored(saved)
-        return model
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
-
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        given = ", ".join(f"{name}={value!r}" for name, value in self.get_params().items())
-        return f"{type(self).__name__}({given})"
 
     @property
     @abstractmethod
@@ -158,14 +107,11 @@ class TextClassifier[C: Config](ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _logits(self, texts: Sequence[str]) -> np.ndarray: ...
 
-    @abstractmethod
-    def _to_stored(self) -> Stored: ...
+    def _to_stored(self) -> Stored:
+        return {"classes": self.classes_.tolist()}, {}
 
-    def _write_extras(self, folder: Path) -> None:
-        """Add files to a saved model's folder."""
-
-    @abstractmethod
-    def _from_stored(self, saved: SavedModel) -> None: ...
+    def _from_stored(self, saved: SavedModel) -> None:
+        self.classes_ = np.array(saved.description["classes"])
 
 
 def as_texts(texts: Iterable[str]) -> list[str]:

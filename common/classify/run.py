@@ -1,16 +1,15 @@
 """A classifier's whole run: fit, evaluate, record, save and report."""
 
-import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..data.corpus import Corpus
-from ..runs.folder import RunFolder
+from ..runs.options import RunOptions
 from ..runs.record import Record, Stopwatch, peak_memory_mb
 from ..training.checkpoints import Checkpoints
 from ..training.progress import note
@@ -20,30 +19,19 @@ lazy from .evaluation import Evaluation, evaluate, fit_corpus, pick
 lazy from .report import write_classifier_report
 
 
-@dataclass(frozen=True, kw_only=True)
-class RunOptions:
-    out: Path | None = None
-    resume: bool = False
-    report: bool = True
-    baselines: str = "svm"
-    inductive: bool = False
-
-
 def run_classifier(
     model: TextClassifier[Any],
     corpus: Corpus,
     options: RunOptions,
     published: Mapping[str, float],
     watch: Stopwatch,
+    *,
+    baselines: str = "svm",
+    inductive: bool = False,
 ) -> tuple[Record, Path]:
     """Give the record, and the folder that holds it with the model, predictions and report."""
-    with RunFolder(
-        options.out,
-        f"{model.SYSTEM}-{corpus.name}",
-        fingerprint=_fingerprint(model, corpus, options),
-        resume=options.resume,
-        inputs=corpus.inputs,
-    ) as run:
+    content = corpus.texts, corpus.labels, corpus.splits, inductive
+    with options.folder(model, corpus.name, content, corpus.inputs) as run:
         checkpoints = Checkpoints(run.checkpoints)
         refits = corpus.held_out and model.recipe == "tuned"
         if refits:
@@ -51,8 +39,8 @@ def run_classifier(
         scored = evaluate(
             model,
             corpus,
-            baselines=options.baselines,
-            inductive=options.inductive,
+            baselines=baselines,
+            inductive=inductive,
             checkpoints=checkpoints,
             watch=watch,
         )
@@ -73,12 +61,6 @@ def run_classifier(
         record = replace(record, seconds=watch.seconds(), peak_memory_mb=peak_memory_mb())
         record.write(run.staging / "result.json")
     return record, run.path
-
-
-def _fingerprint(model: TextClassifier[Any], corpus: Corpus, options: RunOptions) -> str:
-    settings = model.SYSTEM, model.recipe, asdict(model.resolved_config()), options.inductive
-    content = json.dumps([settings, corpus.texts, corpus.labels, corpus.splits])
-    return hashlib.sha256(content.encode()).hexdigest()
 
 
 def _refit(
