@@ -1,0 +1,1 @@
+"""File formats and corpora, read into sentences with targets."""
