@@ -2,8 +2,10 @@
 
 import click
 
-from ..common.data.catalogue import DATASETS
+from ..common.data import catalogue
 from ..common.data.download import data_home, fetch, is_present
+
+ALL_DATASETS = {each.name: each for each in (*catalogue.DATASETS.values(),)}
 
 
 @click.group()
@@ -14,17 +16,17 @@ def data() -> None:
 @data.command("list")
 def list_datasets() -> None:
     """Show each named dataset, and whether it is on this machine."""
-    width = max(map(len, DATASETS))
-    for name, dataset in DATASETS.items():
+    width = max(map(len, ALL_DATASETS))
+    for name, dataset in ALL_DATASETS.items():
         state = "present" if is_present(dataset) else "missing"
         click.echo(f"{name:<{width}}  {state}  {dataset.summary}")
     click.echo(f"They are kept in {data_home()}; REPRO_DATA chooses another folder.", err=True)
 
 
 @data.command("fetch")
-@click.argument("name", type=click.Choice(list(DATASETS), case_sensitive=False), metavar="NAME")
+@click.argument("name", type=click.Choice(list(ALL_DATASETS), case_sensitive=False), metavar="NAME")
 def fetch_dataset(name: str) -> None:
     """Download a named dataset, unless it is present, and print its folder."""
-    dataset = DATASETS[name]
+    dataset = ALL_DATASETS[name]
     click.echo(fetch(dataset))
     click.echo(f"{dataset.summary}. Source: {dataset.credit}", err=True)

@@ -1,6 +1,6 @@
 """Options that several commands share, and options made from a config's fields."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -22,8 +22,13 @@ def stacked(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def config_options(config: type[Config], recipe_help: str) -> Decorator:
-    """Give a command `--recipe` and one option for each field. One that is not given is None."""
+def config_options(
+    config: type[Config], recipe_help: str, *, repeatable: Collection[str] = ()
+) -> Decorator:
+    """Give a command `--recipe` and one option for each field. One that is not given is None.
+
+    A `repeatable` one gives a tuple instead.
+    """
     options = [click.option("--recipe", type=click.Choice(list(config.RECIPES)), help=recipe_help)]
     for item in fields(config):
         name, kind = flag(item.name), item.metadata["kind"]
@@ -33,7 +38,8 @@ def config_options(config: type[Config], recipe_help: str) -> Decorator:
             kind = click.Choice(item.metadata["choices"], case_sensitive=False)
         defaults = {r: own.get(item.name, item.default) for r, own in config.RECIPES.items()}
         text = item.metadata["help"] + _describe(defaults)
-        options.append(click.option(name, item.name, type=kind, default=None, help=text))
+        count: dict[str, Any] = {"multiple": True} if item.name in repeatable else {"default": None}
+        options.append(click.option(name, item.name, type=kind, help=text, **count))
     return stacked(*options)
 
 

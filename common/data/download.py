@@ -4,6 +4,7 @@ import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+lazy import gzip
 lazy import hashlib
 
 lazy import filelock
@@ -13,6 +14,7 @@ lazy import requests
 
 from ..errors import InputError
 lazy from ..files import replacing
+lazy from .archive import DAMAGED, members_digest, repack
 
 CONNECT_SECONDS = 4
 SILENCE_SECONDS = 10
@@ -20,11 +22,17 @@ SILENCE_SECONDS = 10
 
 @dataclass(frozen=True)
 class RemoteFile:
-    """One file of a dataset; `path` is relative to the dataset's folder."""
+    """One file of a dataset; `path` is relative to the dataset's folder.
+
+    With `members`, the URL is a tarball, of which only the files that match this pattern below
+    its top folder are kept; the checksum is their digest.
+    """
 
     path: str
     url: str
     sha256: str
+    members: str | None = None
+    unpacked_sha256: bool = False  # the checksum is of the content of a .gz file
 
 
 @dataclass(frozen=True)
@@ -66,7 +74,8 @@ def fetch(dataset: NamedDataset) -> Path:
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             with filelock.FileLock(folder / ".lock"):
-                if not _is_intact(target, file):  # another process may have been faster
+                # Another process may have been faster, or the user may have saved the tarball.
+                if not (_is_intact(target, file) or _repacked(target, file)):
                     _download(file, target)
         except OSError as error:  # includes the errors of requests
             raise _failure(file, target, _cause(error)) from error
@@ -81,10 +90,26 @@ def _home(variable: str, default_name: str) -> Path:
 
 def _is_intact(path: Path, file: RemoteFile) -> bool:
     try:
-        with path.open("rb") as stream:
+        if file.members:
+            return members_digest(path) == file.sha256
+        with gzip.open(path) if file.unpacked_sha256 else path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256
-    except OSError:
+    except (OSError, *DAMAGED):
         return False
+
+
+def _repacked(path: Path, file: RemoteFile) -> bool:
+    """Cut a whole tarball down to the wanted members, if they are the right ones."""
+    if not (file.members and path.exists()):
+        return False
+    try:
+        with replacing(path) as temporary:
+            repack(path, temporary, file.members)
+            if not _is_intact(temporary, file):
+                raise EOFError  # leaves the file as it was
+    except DAMAGED:
+        return False
+    return True
 
 
 def _download(file: RemoteFile, target: Path) -> None:
@@ -96,7 +121,7 @@ def _download(file: RemoteFile, target: Path) -> None:
     )
     with replacing(target) as temporary:
         downloader(file.url, temporary, None)
-        if not _is_intact(temporary, file):
+        if not (_repacked(temporary, file) or _is_intact(temporary, file)):
             raise _failure(file, target, "what arrived has the wrong checksum")
 
 

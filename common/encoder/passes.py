@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from .attention import Layout
+from .tables import model_inputs
 from .tokens import ranges
 
 type Wanted = Literal["first", "last", "all"]
@@ -27,28 +28,40 @@ def first_position(model: Any) -> int:
     return 0 if padding is None else padding + 1
 
 
-def padded_pass(model: Any, ids: Tensor, lengths: np.ndarray, wanted: Wanted) -> Tensor:
+def padded_pass(
+    model: Any, ids: Tensor, lengths: np.ndarray, wanted: Wanted, segments: Tensor | None = None
+) -> Tensor:
     """Run any encoder on any device, through its ordinary `forward`."""
     mask = torch.as_tensor(np.arange(lengths.max()) < lengths[:, None], device=ids.device)
     padded = ids.new_full(mask.shape, model.config.pad_token_id or 0).masked_scatter(mask, ids)
-    output = model(padded, attention_mask=mask.long(), output_hidden_states=wanted == "all")
+    if segments is not None:
+        segments = torch.zeros_like(padded).masked_scatter(mask, segments)
+    inputs = model_inputs(model, padded, segments)
+    output = model(**inputs, attention_mask=mask.long(), output_hidden_states=wanted == "all")
     if wanted == "all":
         return torch.stack([states[mask] for states in output.hidden_states], dim=1)
     return output.last_hidden_state[:, 0] if wanted == "first" else output.last_hidden_state[mask]
 
 
-def packed_pass(model: Any, ids: Tensor, lengths: np.ndarray, wanted: Wanted) -> Tensor:
+def packed_pass(
+    model: Any, ids: Tensor, lengths: np.ndarray, wanted: Wanted, segments: Tensor | None = None
+) -> Tensor:
     """Run the texts as one row, so that each weight meets all tokens in a single product."""
     n_wanted = len(lengths) if wanted == "first" else len(ids)
     if filler := -len(ids) % ROW_STEP:  # one more text, whose states are thrown away
         ids, lengths = torch.cat([ids, ids[:1].expand(filler)]), np.append(lengths, filler)
-    return _through_layers(model, ids, lengths, wanted)[:n_wanted]
+        if segments is not None:
+            segments = torch.cat([segments, segments.new_zeros(filler)])
+    return _through_layers(model, ids, lengths, wanted, segments)[:n_wanted]
 
 
-def _through_layers(model: Any, ids: Tensor, lengths: np.ndarray, wanted: Wanted) -> Tensor:
+def _through_layers(
+    model: Any, ids: Tensor, lengths: np.ndarray, wanted: Wanted, segments: Tensor | None = None
+) -> Tensor:
     layout = Layout(lengths, model.config.num_attention_heads)
     positions = torch.from_numpy(ranges(np.full_like(lengths, first_position(model)), lengths))
-    states = model.embeddings(input_ids=ids[None], position_ids=positions[None])
+    inputs = model_inputs(model, ids[None], None if segments is None else segments[None])
+    states = model.embeddings(**inputs, position_ids=positions[None])
     if torch.is_autocast_enabled("cpu"):
         states = states.bfloat16()  # or each layer would convert to and fro
     layers = (model.transformer if hasattr(model, "transformer") else model.encoder).layer

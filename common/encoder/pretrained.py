@@ -28,16 +28,16 @@ type Pretrained = tuple[PreTrainedModel, PreTrainedTokenizerFast]
 _CURE = f"Give --encoder a Hugging Face name such as {SMALL_ENGLISH}, or a saved encoder's folder."
 
 
-def load_pretrained(name: str) -> Pretrained:
+def load_pretrained(name: str, kind: Any = AutoModel) -> Pretrained:
     """Load from a folder or the Hub's cache if possible, and download otherwise."""
     if Path(name).is_dir():
         if not Path(name, "config.json").is_file():
             raise InputError(f"The folder {name} holds no encoder: it has no config.json. {_CURE}")
-        return _load(name, offline=True)
+        return _load(name, kind, offline=True)
     with suppress(InputError):
-        return _load(name, offline=True)
+        return _load(name, kind, offline=True)
     _check_on_hub(name)
-    return _load(name, offline=False)
+    return _load(name, kind, offline=False)
 
 
 def save_pretrained(pretrained: Pretrained, folder: Path) -> None:
@@ -67,7 +67,7 @@ def _check_on_hub(name: str) -> None:
         ) from error
 
 
-def _load(name: str, *, offline: bool) -> Pretrained:
+def _load(name: str, kind: Any, *, offline: bool) -> Pretrained:
     source: dict[str, Any] = {"local_files_only": offline, "trust_remote_code": False}
     try:
         with quiet(), seeded(0):  # an absent pooler is drawn at random
@@ -77,7 +77,7 @@ def _load(name: str, *, offline: bool) -> Pretrained:
                 raise ValueError(f"it is a {config.model_type} model, and not like BERT")
             if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
                 raise ValueError("it has no tokenizer.json")
-            model, report = AutoModel.from_pretrained(
+            model, report = kind.from_pretrained(
                 name, dtype=torch.float32, output_loading_info=True, **source
             )
         if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):

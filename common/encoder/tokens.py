@@ -21,6 +21,7 @@ class Tokens(Sequences):
     """Tokenised texts end to end, each between its [CLS] and [SEP]. `n_cut` were too long."""
 
     n_cut: int = 0
+    segments: np.ndarray | None = None  # 0 or 1 for each of `ids`
 
     def places(self, rows: np.ndarray) -> np.ndarray:
         """Give the places in `ids` of the tokens of these rows, row after row."""

@@ -31,6 +31,7 @@ class Schedule:
     warm_up: float = 0.0  # share of the steps over which the rates rise from zero
     decay: Literal["constant", "linear"] = "constant"
     drop_after_epoch: int | None = None  # later epochs run at a tenth of the rates
+    optimiser: Literal["adamw", "sgd"] = "adamw"
     weight_decay: float = 0.0  # AdamW's, on matrices other than embeddings
     max_gradient_norm: float | None = None
     start_competes: bool = False  # whether the starting weights can be chosen, as epoch 0

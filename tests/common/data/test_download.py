@@ -9,9 +9,8 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
-from nlprepro.cli.data import data
+from nlprepro.cli.data import ALL_DATASETS, data
 from nlprepro.common.data import download
-from nlprepro.common.data.catalogue import DATASETS
 from nlprepro.common.data.download import NamedDataset, RemoteFile, fetch, is_present
 from nlprepro.common.errors import InputError
 
@@ -105,11 +104,11 @@ def test_the_environment_chooses_the_folders(monkeypatch, tmp_path):
 
 
 def test_the_command_fetches_and_lists(toy, monkeypatch, tmp_path):
-    monkeypatch.setitem(DATASETS, "mr", toy)
+    monkeypatch.setitem(ALL_DATASETS, "mr", toy)
     run = CliRunner().invoke
-    assert run(data, ["list"]).stdout.startswith("mr         missing  Two lines\n")
+    assert run(data, ["list"]).stdout.split()[:4] == ["mr", "missing", "Two", "lines"]
     assert run(data, ["fetch", "MR"]).stdout == f"{tmp_path / 'toy'}\n"
-    assert run(data, ["list"]).stdout.startswith("mr         present  Two lines\n")
+    assert run(data, ["list"]).stdout.split()[:4] == ["mr", "present", "Two", "lines"]
     unknown = run(data, ["fetch", "imdb"])
     assert unknown.exit_code == 2
     assert "ohsumed" in unknown.stderr
