@@ -2,6 +2,8 @@
 
 import io
 import sys
+from collections.abc import Generator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
 import click
@@ -9,6 +11,7 @@ import click
 from .. import __version__
 from ..common.errors import InputError
 from ..common.training.progress import printable, speaking
+from ..common.training.ranks import rank, together
 from .bench import bench
 from .bertgcn import bertgcn
 from .data import data
@@ -16,10 +19,21 @@ from .predict import predict
 from .textgcn import textgcn
 
 
+@contextmanager
+def _voice() -> Generator[None]:
+    """Of several processes, only the first speaks."""
+    if rank() == 0:
+        with speaking():
+            yield
+    else:
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            yield
+
+
 class _Repro(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with speaking():
+            with together(), _voice():
                 return super().invoke(ctx)
         except InputError as error:
             message, status = f"Error: {error}", 2

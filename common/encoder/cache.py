@@ -4,17 +4,19 @@ import hashlib
 import json
 import math
 import shutil
+from collections import deque
+from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO, Literal
 
 import numpy as np
 import torch
 import transformers
-from filelock import FileLock
 
 from ..data.download import cache_home
 from ..errors import InputError
 from ..files import replacing
+from ..training.ranks import from_first, making, rank
 from .encoder import Encoder, Output
 from .tokens import Tokens
 
@@ -36,16 +38,16 @@ def cached_encodings(
 
     It has a row for each text ("first", "mean") or for each of `tokens.ids` ("last", "all").
     """
-    per_token = output in ("last", "all")
-    shape = (len(tokens.ids) if per_token else len(tokens), *encoder.shape_of(output))
-    folder = cache_home() / "encodings" / _key(encoder, tokens, output, dtype)
-    path = folder / "encodings.npy"
-    if (found := _read(path, shape)) is not None:
-        return found
+    path, shape = _place(encoder, tokens, output, dtype)
+    folder = path.parent
+    if from_first(_read(path, shape) is not None):
+        return np.load(path, mmap_mode="r")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / "lock"):
-            if _read(path, shape) is None:  # or another process wrote it meanwhile
+        with making(folder / "lock", lambda: _read(path, shape) is not None) as is_missing:
+            if is_missing and rank():
+                deque(encoder.stream(tokens, np.arange(len(tokens)), output), maxlen=0)
+            elif is_missing:
                 for remains in folder.glob("*.npy"):  # of a run that was killed
                     remains.unlink()
                 _check_room(folder, math.prod(shape) * np.dtype(dtype).itemsize)
@@ -56,6 +58,24 @@ def cached_encodings(
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}. {_CURE}") from error
     return np.load(path, mmap_mode="r")
+
+
+def check_room_for(
+    encoder: Encoder, corpora: Sequence[Tokens], output: Output, *, dtype: str = "float32"
+) -> None:
+    """Refuse now if the encodings that are not cached yet will not all fit on the disk."""
+    places = [_place(encoder, tokens, output, dtype) for tokens in corpora]
+    if n_values := sum(math.prod(shape) for path, shape in places if _read(path, shape) is None):
+        nearest = next(path for path in (cache_home(), *cache_home().parents) if path.exists())
+        _check_room(nearest, n_values * np.dtype(dtype).itemsize)
+
+
+def _place(
+    encoder: Encoder, tokens: Tokens, output: Output, dtype: str
+) -> tuple[Path, tuple[int, ...]]:
+    n_rows = len(tokens.ids) if output in ("last", "all") else len(tokens)
+    folder = cache_home() / "encodings" / _key(encoder, tokens, output, dtype)
+    return folder / "encodings.npy", (n_rows, *encoder.shape_of(output))
 
 
 def _fill(
@@ -96,8 +116,8 @@ def _key(encoder: Encoder, tokens: Tokens, output: Output, dtype: str) -> str:
     arithmetic = [encoder.device.type, encoder.bf16, torch.__version__, transformers.__version__]
     settings = [FORMAT, config, arithmetic, output, dtype, len(tokens)]
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())
-    for array in (tokens.starts, tokens.ids):
-        digest.update(array.tobytes())
+    for array in (tokens.starts, tokens.ids, tokens.segments):
+        digest.update(b"" if array is None else array.tobytes())
     for tensor in (*encoder.parameters(), *encoder.buffers()):
         digest.update(tensor.detach().cpu().contiguous().numpy().data)
     return digest.hexdigest()[:32]

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import Literal, Self, get_args
 
@@ -18,6 +19,8 @@ from ..training.config import TOKEN_BUDGET
 from ..training.memory import explaining_out_of_memory
 from ..training.precision import uses_bf16
 from ..training.progress import progress
+from ..training.ranks import gathered, n_ranks, rank
+from ..training.seeding import seeded
 from .attention import IMPLEMENTATION
 from .dropout import use_cheap_dropout
 from .language import MOST_UNREAD, unread_share
@@ -25,6 +28,7 @@ from .names import SMALL_MULTILINGUAL
 from .passes import PACKABLE, first_position, packed_pass, padded_pass
 from .pieces import pieces_by_length
 from .pretrained import load_pretrained, save_pretrained
+from .tables import add_positions, add_second_segment, segment_row
 from .tokens import Tokens, align, join_words, ranges, tokenise
 from .used_rows import UsedRows
 
@@ -96,6 +100,15 @@ class Encoder(nn.Module):
     def bf16(self) -> bool:
         return uses_bf16(self.precision, self.device)
 
+    def add_second_segment(self) -> None:
+        """Let `Tokens.segments` be read, in any family. Outputs change only once it is trained."""
+        add_second_segment(self.model)
+
+    def lengthen(self, max_length: int) -> None:
+        """Raise `max_length`. The new positions copy the last one, and need training."""
+        if max_length > self.max_length:
+            add_positions(self.model, max_length - self.max_length)
+
     def check_reads(self, texts: Sequence[str]) -> None:
         """Refuse texts that the vocabulary can only spell out, or not even that."""
         share, example = unread_share(self.tokenizer, texts)
@@ -140,10 +153,22 @@ class Encoder(nn.Module):
         so the loss may couple the rows in any way.
         """
         rows = np.asarray(rows.cpu() if isinstance(rows, Tensor) else rows, np.int64)
+        if n_ranks() == 1:
+            return self._in_pieces(tokens, rows, output)
+        lengths = tokens.lengths_of(rows)
+        shares = [np.argsort(lengths, kind="stable")[n :: n_ranks()] for n in range(n_ranks())]
+        # Each rank has its own dropout here, and all draw the same numbers afterwards.
+        seed = int(torch.randint(2**31, ())) if self.training else 0
+        with seeded(seed, rank(), device=self.device):
+            own = self._in_pieces(tokens, rows[shares[rank()]], output)
+        parts = gathered(own, [_n_outputs(lengths[share], output) for share in shares])
+        return _in_order(parts, shares, lengths, output)
+
+    def _in_pieces(self, tokens: Tokens, rows: np.ndarray, output: Output) -> Tensor:
         lengths = tokens.lengths_of(rows)
         pieces = self._pieces(lengths)
         if not pieces:
-            return torch.zeros(0, *self.shape_of(output), device=self.device)
+            return self._run(tokens, rows, output)
         parts, tokens_left = [], lengths.sum()
         for piece in pieces:
             run = partial(self._run, tokens, rows[piece], output)
@@ -155,10 +180,7 @@ class Encoder(nn.Module):
             else:
                 parts.append(run())
             tokens_left -= lengths[piece].sum()
-        order = np.concat(pieces)
-        if output in ("last", "all"):
-            order = ranges((lengths.cumsum() - lengths)[order], lengths[order])
-        return torch.cat(parts)[torch.as_tensor(order.argsort(), device=self.device)]
+        return _in_order(parts, pieces, lengths, output)
 
     def encode(
         self,
@@ -181,11 +203,13 @@ class Encoder(nn.Module):
         """Yield indices into `rows` with their outputs, a piece at a time, as `encode` does."""
         lengths = tokens.lengths_of(rows)
         with progress(f"{title} (tokens)", int(lengths.sum())) as bar:
-            for piece in self._pieces(lengths):
+            for some in batched(self._pieces(lengths), n_ranks(), strict=False):
+                shares = [*some, *[rows[:0]] * (n_ranks() - len(some))]
                 with self._evaluating():
-                    values = self._run(tokens, rows[piece], output)
-                yield piece, values
-                bar.advance(int(lengths[piece].sum()))
+                    own = self._run(tokens, rows[shares[rank()]], output)
+                    parts = gathered(own, [_n_outputs(lengths[share], output) for share in shares])
+                yield from zip(some, parts, strict=False)
+                bar.advance(int(lengths[np.concat(some)].sum()))
 
     def shape_of(self, output: Output) -> tuple[int, ...]:
         """Give the shape of an output for one text or token."""
@@ -201,6 +225,8 @@ class Encoder(nn.Module):
         assert isinstance(table, nn.Embedding)
         assert not isinstance(table, UsedRows), "`training_on` blocks cannot be nested"
         ids = np.unique(np.concat([tokens.ids for tokens in corpora]))
+        if (row := segment_row(self.model)) is not None:
+            ids = np.append(ids, row)
         used = UsedRows(table, torch.from_numpy(ids).long())
         self.model.set_input_embeddings(used)
         try:
@@ -225,11 +251,16 @@ class Encoder(nn.Module):
     def _run(self, tokens: Tokens, rows: np.ndarray, output: Output) -> Tensor:
         if output not in get_args(Output.__value__):
             raise ValueError(f"Unknown pooling {output!r}. Use 'first' or 'mean'.")
-        lengths = tokens.lengths_of(rows)
-        ids = torch.as_tensor(tokens.ids[tokens.places(rows)], device=self.device).long()
+        if not len(rows):
+            return torch.zeros(0, *self.shape_of(output), device=self.device)
+        lengths, places, segments = tokens.lengths_of(rows), tokens.places(rows), None
+        ids = torch.as_tensor(tokens.ids[places], device=self.device).long()
+        if tokens.segments is not None:
+            segments = torch.as_tensor(tokens.segments[places], device=self.device).long()
+        wanted = "last" if output == "mean" else output
         run = packed_pass if self._packs else padded_pass
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
-            states = run(self.model, ids, lengths, "last" if output == "mean" else output).float()
+            states = run(self.model, ids, lengths, wanted, segments).float()
         if output == "mean":
             return torch.stack([text.mean(dim=0) for text in states.split(lengths.tolist())])
         return states
@@ -243,3 +274,17 @@ class Encoder(nn.Module):
                 yield
         finally:
             self.train(was_training)
+
+
+def _n_outputs(lengths: np.ndarray, output: Output) -> int:
+    return int(lengths.sum()) if output in ("last", "all") else len(lengths)
+
+
+def _in_order(
+    parts: list[Tensor], pieces: Sequence[np.ndarray], lengths: np.ndarray, output: Output
+) -> Tensor:
+    """Join the outputs of some pieces of a batch, in the batch's order."""
+    order = np.concat(pieces)
+    if output in ("last", "all"):
+        order = ranges((lengths.cumsum() - lengths)[order], lengths[order])
+    return torch.cat(parts)[torch.as_tensor(order.argsort(), device=parts[0].device)]

@@ -2,11 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, cast
 
+from ..training.ranks import from_first, rank
 from .estimator import Estimator
 from .folder import RunFolder
 
@@ -17,16 +20,24 @@ class RunOptions:
     resume: bool = False
     report: bool = True
 
+    @contextmanager
     def folder(
         self, model: Estimator[Any], dataset: str, content: object, inputs: Sequence[Path]
-    ) -> RunFolder:
-        """`content` is the data, as JSON values: `--resume` refuses a change to it."""
+    ) -> Generator[RunFolder]:
+        """`content` is the data, as JSON values: `--resume` refuses a change to it.
+
+        Ranks after the first read its checkpoints, and what they write is thrown away.
+        """
         settings = model.SYSTEM, model.recipe, asdict(model.resolved_config())
         fingerprint = hashlib.sha256(json.dumps([settings, content]).encode()).hexdigest()
-        return RunFolder(
-            self.out,
-            f"{model.SYSTEM}-{dataset}",
-            fingerprint=fingerprint,
-            resume=self.resume,
-            inputs=inputs,
-        )
+        name = f"{model.SYSTEM}-{dataset}"
+        run = RunFolder(self.out, name, fingerprint=fingerprint, resume=self.resume, inputs=inputs)
+        if rank() == 0:
+            with run:
+                from_first((run.path, run.checkpoints, run.resumed))
+                yield run
+        else:
+            with TemporaryDirectory() as scratch:
+                run.path, run.checkpoints, run.resumed = from_first(cast(Any, None))
+                run.staging = Path(scratch)
+                yield run

@@ -8,6 +8,7 @@ from typing import Any
 lazy import torch
 
 from ..files import replacing
+from .ranks import barrier, rank
 
 CHEAP_SECONDS = 0.5  # a save that takes n times as long is made n times less often
 
@@ -28,19 +29,21 @@ class Checkpoints:
     def next_loop(self) -> dict[str, Any] | None:
         """Begin a loop, and give its saved state if it has one."""
         self._loop += 1
-        if self._folder is None or not self._file(self._folder).exists():
-            return None
-        return torch.load(self._file(self._folder), map_location="cpu", weights_only=True)
+        saved = None
+        if self._folder is not None and self._file(self._folder).exists():
+            saved = torch.load(self._file(self._folder), map_location="cpu", weights_only=True)
+        barrier()  # or a slow rank might find what the first has saved since
+        return saved
 
     def offer(self, state: Callable[[], dict[str, Any]]) -> None:
         """Save the current loop's state, if the last save is long enough ago."""
         wait = self._every_seconds * max(1.0, self._saving_seconds / CHEAP_SECONDS)
-        if self._folder is not None and monotonic() - self._saved_at >= wait:
+        if self._folder is not None and not rank() and monotonic() - self._saved_at >= wait:
             self.save(state())
 
     def save(self, state: dict[str, Any]) -> None:
         """Save the current loop's state now."""
-        if self._folder is None:
+        if self._folder is None or rank():
             return
         started = monotonic()
         with replacing(self._file(self._folder)) as temporary, temporary.open("wb") as file:

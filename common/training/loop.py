@@ -17,6 +17,7 @@ from .config import Schedule
 from .memory import explaining_out_of_memory, keeping_freed_memory
 from .objective import Objective
 from .progress import Progress, progress
+from .ranks import average_gradients
 from .seeding import seeded
 
 _SHUFFLE, _PREPARE, _STEP, _VALIDATE = range(4)  # separate streams of random numbers
@@ -66,7 +67,7 @@ class _Loop:
         self.schedule = schedule
         self.device = next(objective.parameters()).device
         self.accelerator = Accelerator(device_placement=False)
-        self.optimiser = self.accelerator.prepare(_adam(objective, schedule.weight_decay))
+        self.optimiser = self.accelerator.prepare(_optimiser(objective, schedule))
         self.steps_per_epoch = math.ceil(objective.n_examples / schedule.batch_size)
         self.outcome = Outcome()
         self.step = 0
@@ -120,6 +121,7 @@ class _Loop:
             return
         self.losses.append(self._finite(loss.item(), "the loss", epoch))
         self.accelerator.backward(loss)
+        average_gradients(self.objective.parameters())
         if self.schedule.max_gradient_norm is not None:
             parameters = self.objective.parameters()
             self.accelerator.clip_grad_norm_(parameters, self.schedule.max_gradient_norm)
@@ -169,7 +171,7 @@ class _Loop:
         self.started -= self.outcome.seconds
 
 
-def _adam(objective: Objective, weight_decay: float) -> torch.optim.Optimizer:
+def _optimiser(objective: Objective, schedule: Schedule) -> torch.optim.Optimizer:
     """Decay only matrices, and no embeddings: a word that is never seen keeps its vector."""
     embeddings = {m.weight for m in objective.modules() if isinstance(m, nn.Embedding)}
     groups = []
@@ -177,9 +179,10 @@ def _adam(objective: Objective, weight_decay: float) -> torch.optim.Optimizer:
         by_decay: dict[float, list[nn.Parameter]] = {}
         for parameter in parameters:
             decays = parameter.ndim > 1 and parameter not in embeddings
-            by_decay.setdefault(weight_decay * decays, []).append(parameter)
+            by_decay.setdefault(schedule.weight_decay * decays, []).append(parameter)
         groups += [
             {"params": members, "lr": rate, "initial_lr": rate, "weight_decay": decay}
             for decay, members in by_decay.items()
         ]
-    return torch.optim.AdamW(groups, fused=True)
+    kind = torch.optim.SGD if schedule.optimiser == "sgd" else torch.optim.AdamW
+    return kind(groups, fused=True)
