@@ -16,6 +16,7 @@ from ..common.errors import InputError
 from ..common.graph.propagation import Propagator
 from ..common.training.checkpoints import Checkpoints
 from ..common.training.device import choose_device
+from ..common.training.memory import keeping_freed_memory
 from ..common.training.progress import progress
 from .adam import Adam
 from .config import TextGCNConfig
@@ -64,7 +65,7 @@ class Trainer:
         if state := checkpoints.next_loop():
             self._restore(state)
         losses = self.history["validation_loss"]
-        with progress(title, self.config.epochs - self.epochs) as bar:
+        with keeping_freed_memory(), progress(title, self.config.epochs - self.epochs) as bar:
             while self.epochs < self.config.epochs and not should_stop(
                 losses, self.config.patience
             ):

@@ -122,7 +122,7 @@ def test_sgc_equals_logistic_regression_on_the_stored_square(graph, fold, monkey
     features = (adjacency @ adjacency)[:80]
     features = features[:, np.ptp(features[train.rows], axis=0) > 0]
     features = MinMaxScaler().fit(features[train.rows]).transform(features)
-    plain = LogisticRegression(alpha=0.1, tol=1e-8, max_iter=999)
+    plain = LogisticRegression(alpha=0.1 * len(train.rows), tol=1e-8, max_iter=999)
     expected = plain.fit(features[train.rows], train.labels).predict_proba(features)
     ours = torch.tensor(sgc.sgc_logits(graph.normalised, 80, 5, fold)).softmax(dim=1)
     np.testing.assert_allclose(ours, expected, atol=0.01)
