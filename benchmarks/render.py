@@ -1,66 +1,73 @@
-"""Tables drawn from records, as Markdown files with their figures and as one HTML page."""
+"""Tables drawn from records: a set of files for each, and one HTML page with them all."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from statistics import fmean, stdev
 
 from ..common.files import replacing
 from ..common.runs.figures import save_figure
-from ..common.runs.record import Record
 from ..common.runs.report import Block, Plot, Section, Table, write_report
+from .cells import NOT_RUN
 from .experiment import Records, ResultTable
-
-NOT_RUN = "not run"
-LEGEND = "Test accuracy in percent: mean ± standard deviation over seeds (number of runs)."
-
-
-def accuracies(records: Sequence[Record], baseline: str | None = None) -> list[float]:
-    """Give the accuracies in percent: the model's, or those of a baseline where it was run."""
-    scores = [each.baselines.get(baseline) if baseline else each.metrics for each in records]
-    return [100 * each["accuracy"] for each in scores if each]
+from .formats import to_latex, to_markdown, write_csv
+from .verdicts import claims_table, stand_ins_of
 
 
-def spread(values: Sequence[float]) -> str:
-    """Write the mean ± the standard deviation, with the number of runs."""
-    if len(values) < 2:
-        return f"{values[0]:.2f} (1)" if values else NOT_RUN
-    return f"{fmean(values):.2f} ± {stdev(values):.2f} ({len(values)})"
+class Pages:
+    """`remarks` holds, by experiment, why it has no record; its tables repeat that."""
 
+    def __init__(self, tables: Sequence[ResultTable], records: Records, folder: Path) -> None:
+        self._tables, self._records, self._folder = tables, records, folder
+        self._sections: dict[str, Section] = {}
+        self._verdicts: dict[str, Counter[str]] = {}
+        self.remarks: dict[str, str] = {}
 
-def machines(records: Iterable[Record]) -> list[str]:
-    """Say what some timings were taken on."""
-    sentence = "Measured on {processor}, with {threads} threads."
-    return sorted({sentence.format_map(record.environment) for record in records})
+    def draw(self, changed: str | None = None) -> Path:
+        """Draw the tables that use an experiment, and any not yet drawn. Give the page's path."""
+        for table in self._tables:
+            uses_it = any(each.name == changed for each in table.experiments)
+            if uses_it or table.name not in self._sections:
+                self._sections[table.name] = Section(table.title, self._blocks(table))
+                self._write(table.name, self._sections[table.name])
+        sections = [Section("Verdicts", self._tally()), *self._sections.values()]
+        page = self._folder / "index.html"
+        write_report(page, "Results", "Every figure of ours comes from a run's record.", sections)
+        return page
 
+    def _blocks(self, table: ResultTable) -> list[Block]:
+        found = [record for each in table.experiments for record in self._records.of(each)]
+        blocks: list[Block] = [f"Here {text}." for text in stand_ins_of(found)]
+        blocks += dict.fromkeys(filter(None, (self.remarks.get(e.name) for e in table.experiments)))
+        blocks += table.draw(self._records)
+        if table.claims:
+            blocks.append(claims := claims_table(table, self._records))
+            self._verdicts[table.title] = Counter(str(r[3]).split(":")[0] for r in claims.rows)
+        return blocks
 
-def draw_tables(tables: Sequence[ResultTable], records: Records, folder: Path) -> Path:
-    """Write each table into `folder`, and give the path of the page that has them all."""
-    sections = [Section(table.title, table.draw(records)) for table in tables]
-    for table, section in zip(tables, sections, strict=True):
-        parts = [f"# {table.title}"]
-        for number, block in enumerate(section.blocks, start=1):
+    def _tally(self) -> list[Block]:
+        kinds = "reproduced", "above", "below", "not comparable", NOT_RUN
+        rows = [[title, *(n[kind] for kind in kinds)] for title, n in self._verdicts.items()]
+        caption = "Published figures, counted by verdict."
+        return [Table(["Table", *kinds], rows, caption, range(1, 6))] if rows else []
+
+    def _write(self, name: str, section: Section) -> None:
+        parts = [f"# {section.title}"]
+        numbers: Counter[type] = Counter()
+        for block in section.blocks:
+            numbers[type(block)] += 1
+            path = self._folder / f"{name}-{numbers[type(block)]}"
             if isinstance(block, Plot):
-                figure = folder / f"{table.name}-{number}.svg"
-                save_figure(block.figure, figure)
-                parts.append(f"![{table.title}]({figure.name})\n\n{block.caption}".strip())
-            else:
-                parts.append(to_markdown(block))
-        parts.append(f"Made from the records by `repro bench {table.name}`.")
-        with replacing(folder / f"{table.name}.md") as temporary:
-            temporary.write_text("\n\n".join(parts) + "\n", encoding="utf-8", newline="\n")
-    page = folder / "index.html"
-    write_report(page, "Results", "Every figure of ours comes from a run's record.", sections)
-    return page
+                save_figure(block.figure, path.with_suffix(".svg"))
+                parts.append(f"![{section.title}]({path.name}.svg)\n\n{block.caption}".strip())
+                continue
+            parts.append(to_markdown(block))
+            if isinstance(block, Table):
+                write_csv(path.with_suffix(".csv"), block)
+                _write_text(path.with_suffix(".tex"), to_latex(block))
+        parts.append("Made from the records by `repro bench`.")
+        _write_text(self._folder / f"{name}.md", "\n\n".join(parts))
 
 
-def to_markdown(block: Block) -> str:
-    if not isinstance(block, Table):
-        return str(block)
-
-    def line(cells: Sequence[object], mark: str = "") -> str:
-        texts = ["–" if cell is None else str(cell).replace("|", r"\|") for cell in cells]
-        return "| " + " | ".join(f"{mark}{text}{mark}" if text else "" for text in texts) + " |"
-
-    rule = ["---:" if column in block.numeric else "---" for column in range(len(block.header))]
-    rows = [line(row, "**" * (number in block.strong)) for number, row in enumerate(block.rows)]
-    return "\n".join([line(block.header), line(rule), *rows, "", block.caption]).strip()
+def _write_text(path: Path, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(text + "\n", encoding="utf-8", newline="\n")

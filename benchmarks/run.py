@@ -1,78 +1,88 @@
-"""Running the experiments whose records are missing."""
+"""Running jobs on this machine, each in a new process, so that its peak memory is its own."""
 
 import multiprocessing
-import subprocess
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
-from shutil import which
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from time import process_time
 
-from ..common.errors import InputError
+from filelock import FileLock
+lazy import torch
+
 from ..common.training.progress import note, speaking
-from .experiment import SHIPPED, Experiment, Records, ResultTable
+from .experiment import Records
+from .plan import Job
+from .provenance import commit
 
-type Job = tuple[Experiment, list[int]]
-
-
-def choose_tables(known: Sequence[ResultTable], names: Sequence[str]) -> list[ResultTable]:
-    """Find tables by name; a paper's name stands for all of its tables."""
-    chosen: dict[str, ResultTable] = {}
-    for name in map(str.lower, names):
-        matches = {t.name: t for t in known if name in (t.name, t.name.split("-")[0])}
-        if not matches:
-            listed = ", ".join(table.name for table in known)
-            raise InputError(f"Unknown table {name!r}. Choose a paper's name, or from {listed}.")
-        chosen |= matches
-    return list(chosen.values() or known)
+type Ended = tuple[Job, BaseException | None]
 
 
-def missing_jobs(
-    tables: Sequence[ResultTable],
-    records: Records,
-    tier: str,
-    dataset: str | None = None,
-    n_seeds: int | None = None,
-) -> list[Job]:
-    experiments: Mapping[str, Experiment] = {
-        each.name: each for table in tables for each in table.experiments if each.n_seeds(tier)
-    }
-    datasets = sorted({each.dataset for each in experiments.values()})
-    if dataset and dataset.lower() not in datasets:
-        raise InputError(f"These tables do not use {dataset!r}. They use {', '.join(datasets)}.")
-    jobs = []
-    for experiment in experiments.values():
-        done = {record.seed for record in records.of(experiment)}
-        seeds = [seed for seed in range(n_seeds or experiment.n_seeds(tier)) if seed not in done]
-        if seeds and (dataset or experiment.dataset).lower() == experiment.dataset:
-            jobs.append((experiment, seeds))
-    return jobs
+def run_job(job: Job, records: Records) -> None:
+    """Write a record for each seed that still lacks one, so a job may be started again."""
+    experiment, as_run = job.experiment, records.as_run(job.experiment)
+    stamp = records.stamp(experiment) | {"commit": commit()}
+    lock = records.folder / ".locks" / experiment.name.replace("/", "--")
+    with speaking(), FileLock(lock):  # a second call on the folder waits, and then finds it done
+        for seed in job.seeds:
+            if any(record.seed == seed for record in records.of(experiment)):
+                continue
+            started = process_time()
+            record = as_run.run(as_run.dataset, seed, **as_run.settings)
+            record.details |= stamp | {"processor_seconds": round(process_time() - started, 1)}
+            record.write(records.path(experiment, seed))
 
 
-def run_jobs(jobs: Sequence[Job], folder: Path) -> list[str]:
-    """Run each job in a new process, so that its peak memory is its own; name those that fail."""
-    failed = []
-    for number, (experiment, seeds) in enumerate(jobs, start=1):
-        note(f"[{number}/{len(jobs)}] {experiment.name}, seeds {', '.join(map(str, seeds))}")
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            if error := process.submit(run_job, experiment, seeds, folder).exception():
-                if isinstance(error, KeyboardInterrupt):
-                    raise error
-                note(f"{experiment.name} failed. {type(error).__name__}: {error}")
-                failed.append(experiment.name)
-    return failed
+def run_here(jobs: Sequence[Job], records: Records, n_at_once: int = 1) -> Iterator[Ended]:
+    """Yield each job as it ends. A job that is timed has the machine to itself."""
+    places = _share_machine(n_at_once)
+    running: dict[Future[None], tuple[Job, Mapping[str, str], ProcessPoolExecutor]] = {}
+
+    def wait_until(n_left: int) -> Iterator[Ended]:
+        while len(running) > n_left:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                job, place, process = running.pop(future)
+                process.shutdown()
+                if not job.experiment.is_timed:
+                    places.append(place)
+                if isinstance(future.exception(), KeyboardInterrupt):
+                    raise KeyboardInterrupt
+                yield job, future.exception()
+
+    in_order = sorted(jobs, key=lambda job: job.experiment.is_timed and n_at_once > 1)
+    try:
+        for number, job in enumerate(in_order, start=1):
+            yield from wait_until(0 if job.experiment.is_timed else n_at_once - 1)
+            place = {} if job.experiment.is_timed else places.pop()
+            seeds = ", ".join(map(str, job.seeds))
+            note(f"[{number}/{len(jobs)}] {job.experiment.name}, seeds {seeds}")
+            process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+            running[_submit(process, place, job, records)] = job, place, process
+        yield from wait_until(0)
+    finally:
+        for _, _, process in running.values():
+            process.terminate_workers()
 
 
-def run_job(experiment: Experiment, seeds: Sequence[int], folder: Path) -> None:
-    made_by = {"experiment": experiment.identity(), "commit": _commit()}
-    with speaking():
-        for seed in seeds:
-            record = experiment.run(experiment.dataset, seed, **experiment.settings)
-            record.details |= made_by
-            record.write(Records(folder).path(experiment, seed))
+def _share_machine(n_at_once: int) -> list[Mapping[str, str]]:
+    """Give each job its share of the cores and, where there are several, one GPU."""
+    if n_at_once == 1:
+        return [{}]
+    threads = {"OMP_NUM_THREADS": str(max((os.process_cpu_count() or 1) // n_at_once, 1))}
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    gpus = visible.split(",") if visible else list(map(str, range(torch.cuda.device_count())))
+    if len(gpus) < 2:
+        return [threads] * n_at_once
+    return [threads | {"CUDA_VISIBLE_DEVICES": gpus[n % len(gpus)]} for n in range(n_at_once)]
 
 
-def _commit() -> str | None:
-    if not (SHIPPED.parent / ".git").exists() or not which("git"):
-        return None
-    command = ["git", "-C", SHIPPED, "rev-parse", "--short", "HEAD"]
-    return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+def _submit(
+    process: ProcessPoolExecutor, variables: Mapping[str, str], job: Job, records: Records
+) -> Future[None]:
+    """The process starts here, and must inherit the variables: libraries read them on import."""
+    before = os.environ.copy()
+    os.environ.update(variables)
+    try:
+        return process.submit(run_job, job, records)
+    finally:
+        os.environ.clear()
+        os.environ.update(before)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from ..common.config import option
 from ..common.encoder.names import BERT_BASE, SMALL_ENGLISH
+from ..common.errors import InputError
 from ..common.graph.config import TUNED_GRAPH, GraphConfig
 from ..common.training.config import EncoderConfig, Schedule
 
@@ -75,12 +76,19 @@ class BertGCNConfig(EncoderConfig, GraphConfig):
         above=0,
     )
     graph_epochs: int = option(0, "Epochs of the graph alone, between the stages.", at_least=0)
-    joint_epochs: int = option(50, "Epochs of stage 2, encoder and graph together.", at_least=1)
+    joint_epochs: int = option(50, "Epochs of stage 2, encoder and graph together.", at_least=0)
     batch_size: int = option(64, "Texts in a batch of stage 2.", at_least=1)
     batch_unlabelled: bool = option(True, "Put texts without a label in stage 2's batches too.")
     encoder_rate: float = option(1e-5, "The encoder's learning rate in stage 2.", above=0)
     graph_rate: float = option(1e-3, "The graph network's learning rate.", above=0)
     ngrams: bool = option(False, "Mix in linear n-gram models, weighted on validation data.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (self.joint_epochs or self.graph_epochs):
+            raise InputError(
+                "Nothing would train the graph. Raise --joint-epochs or --graph-epochs."
+            )
 
     def stage(self, epochs: int, batch_size: int, rate_option: str, **others: Any) -> Schedule:
         shape: dict[str, Any] = {"drop_after_epoch": 30}

@@ -169,9 +169,9 @@ def _train_graph(
         schedule = config.stage(config.graph_epochs, config.batch_size, "--graph-rate")
         objective = GraphAlone(bank, fold, config.graph_rate)
         stages["graph"] = train(objective, schedule, checkpoints, "The graph alone")
-    schedule = config.stage(
-        config.joint_epochs, config.batch_size, "--encoder-rate or --graph-rate"
-    )
-    joint = JointTraining(branch, bank, tokens, fold, config)
-    stages["joint"] = train(joint, schedule, checkpoints, "Stage 2, encoder and graph")
+    if config.joint_epochs:
+        rates = "--encoder-rate or --graph-rate"
+        schedule = config.stage(config.joint_epochs, config.batch_size, rates)
+        joint = JointTraining(branch, bank, tokens, fold, config)
+        stages["joint"] = train(joint, schedule, checkpoints, "Stage 2, encoder and graph")
     return stages

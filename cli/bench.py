@@ -1,33 +1,64 @@
 """`repro bench`."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
 
-from ..common.training.progress import note
+from ..common.data.download import is_present
+from ..common.errors import InputError
+from ..common.training.progress import note, printable
+from .data import ALL_DATASETS
 lazy from ..benchmarks.catalogue import TABLES
-lazy from ..benchmarks.experiment import SHIPPED, Records
-lazy from ..benchmarks.render import draw_tables
-lazy from ..benchmarks.run import choose_tables, missing_jobs, run_jobs
+lazy from ..benchmarks.cluster import run_on_cluster, slurm
+lazy from ..benchmarks.experiment import SHIPPED, Experiment, Records
+lazy from ..benchmarks.formats import to_markdown
+lazy from ..benchmarks.plan import choose_tables, experiments_of, make_plan
+lazy from ..benchmarks.render import Pages
+lazy from ..benchmarks.run import Ended, run_here
+lazy from ..benchmarks.variants import variant_table
+
+_COUNT = click.IntRange(min=1)
 
 
 @click.command()
 @click.argument("names", metavar="[TABLE]...", nargs=-1)
 @click.option(
     "--tier",
-    type=click.Choice(["cpu", "paper"]),
+    type=click.Choice(["smoke", "cpu", "paper"]),
     default="cpu",
     show_default=True,
-    help="cpu suits two cores; paper has the papers' own settings and numbers of runs.",
+    help="smoke tries the samples; cpu suits two cores; paper has the papers' own settings.",
 )
 @click.option("--dataset", metavar="NAME", help="Run only the experiments on this dataset.")
-@click.option("--seeds", type=click.IntRange(min=1), metavar="N", help="Runs of each experiment.")
+@click.option("--seeds", type=_COUNT, metavar="N", help="Runs of each experiment.")
+@click.option(
+    "--set",
+    "changes",
+    metavar="KEY=VALUE",
+    multiple=True,
+    help="Show the model with this setting beside the unchanged one.",
+)
+@click.option(
+    "--stand-in",
+    "stand_ins",
+    metavar="NAME=PATH",
+    multiple=True,
+    help="Use this file or folder in a named dataset's place.",
+)
 @click.option(
     "--out",
     type=click.Path(path_type=Path, file_okay=False),
     default=Path("runs/bench"),
     show_default=True,
     help="Where to keep records/ and tables/.",
+)
+@click.option("--jobs", type=_COUNT, default=1, metavar="N", help="Experiments to run at once.")
+@click.option("--slurm", "partition", metavar="PARTITION", help="Send the jobs to a cluster.")
+@click.option(
+    "--gpus",
+    type=click.IntRange(0, 1),
+    help="GPUs that a Slurm job asks for.  [default: 1 in the paper tier, otherwise 0]",
 )
 @click.option("--shipped", is_flag=True, help="Run nothing; draw from the records that we ship.")
 @click.option("--list", "only_list", is_flag=True, help="List the tables and their missing runs.")
@@ -36,7 +67,12 @@ def bench(
     tier: str,
     dataset: str | None,
     seeds: int | None,
+    changes: tuple[str, ...],
+    stand_ins: tuple[str, ...],
     out: Path,
+    jobs: int,
+    partition: str | None,
+    gpus: int | None,
     shipped: bool,
     only_list: bool,
 ) -> None:
@@ -44,21 +80,61 @@ def bench(
 
     A TABLE is a name from --list, or a paper's name for all of its tables.
     """
-    tables, records = choose_tables(TABLES, names), Records(SHIPPED if shipped else out)
+    tables = choose_tables(TABLES, names)
+    experiments = experiments_of(tables, dataset)
+    if changes:
+        tables = [variant_table([each for each in experiments if each.n_seeds(tier)], changes)]
+        experiments = list(tables[0].experiments)
+    out = out / "smoke" if tier == "smoke" else out
+    places = _parse_stand_ins(stand_ins, experiments)
+    records = (
+        Records(SHIPPED) if shipped else Records(out.absolute(), places, smoke=tier == "smoke")
+    )
     if only_list:
         for table in tables:
-            n_missing = sum(
-                len(job[1]) for job in missing_jobs([table], records, tier, None, seeds)
-            )
-            click.echo(f"{table.name:<22}{n_missing:>4} runs missing  {table.title}")
+            summary = make_plan(table.experiments, records, tier, seeds).summary()
+            click.echo(f"{table.name:<24}{table.title} ({summary})")
         return
-    jobs = [] if shipped else missing_jobs(tables, records, tier, dataset, seeds)
-    if jobs:
-        note(
-            f"{sum(len(job[1]) for job in jobs)} runs are missing. Ctrl-C keeps the finished ones."
-        )
-    failed = run_jobs(jobs, out)
-    page = draw_tables(tables, records, out / "tables")
+
+    pages, failed = Pages(tables, records, out / "tables"), []
+    if not shipped:
+        plan = make_plan(experiments, records, tier, seeds)
+        note("\n".join([f"Plan: {plan.summary()}. Ctrl-C keeps finished runs.", *plan.lines()]))
+        if partition:
+            cluster = slurm(partition, records, int(tier == "paper") if gpus is None else gpus)
+            failed = _follow(run_on_cluster(plan.jobs, records, cluster), records, pages)
+        else:
+            failed = _follow(run_here(plan.jobs, records, jobs), records, pages)
+    page = pages.draw()
+    if changes:
+        click.echo(printable(to_markdown(tables[0].draw(records)[0])))
     click.echo(f"The tables are in {page.parent}; open {page}")
     if failed:
         raise click.ClickException(f"These experiments failed: {', '.join(failed)}.")
+
+
+def _parse_stand_ins(given: Sequence[str], experiments: Sequence[Experiment]) -> dict[str, str]:
+    places = {}
+    for name, _, place in (text.partition("=") for text in given):
+        name = name.strip().lower()
+        if not place or not any(name in (e.dataset, *e.settings.values()) for e in experiments):
+            used = ", ".join(sorted({each.dataset for each in experiments}))
+            raise InputError(f"--stand-in takes NAME=PATH, where NAME is one of {used}.")
+        places[name] = place if place == "sample" else str(Path(place).absolute())
+    return places
+
+
+def _follow(ended: Iterable[Ended], records: Records, pages: Pages) -> list[str]:
+    """Redraw as jobs end, and name the experiments that failed."""
+    failed = []
+    for job, error in ended:
+        name, data = job.experiment.name, records.as_run(job.experiment).dataset
+        if error:
+            failed.append(name)
+            kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+            note(f"{name} failed. {kind}{error}")
+            pages.remarks[name] = f"Not run: {name} failed."
+            if data in ALL_DATASETS and not is_present(ALL_DATASETS[data]):
+                pages.remarks[name] = f"Not run: {data} is missing. Run `repro data fetch {data}`."
+        pages.draw(name)
+    return failed

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...common.data.corpus import Corpus
 from ...common.runs.record import Record
+from ...common.training.checkpoints import Checkpoints
 lazy from ...common.classify.estimator import TextClassifier
 lazy from ...common.classify.evaluation import evaluate, pick
 
@@ -22,9 +23,15 @@ TITLES: Mapping[str, str] = {
 
 
 def run_on(
-    model: TextClassifier[Any], corpus: Corpus, baselines: str, inductive: bool = False
+    model: TextClassifier[Any],
+    corpus: Corpus,
+    baselines: str,
+    inductive: bool = False,
+    checkpoints: Checkpoints | None = None,
 ) -> Record:
-    record = evaluate(model, corpus, baselines=baselines, inductive=inductive).record
+    record = evaluate(
+        model, corpus, baselines=baselines, inductive=inductive, checkpoints=checkpoints
+    ).record
     record.details.pop("history", None)  # no table shows it, and it is most of a record
     return record
 

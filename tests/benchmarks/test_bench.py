@@ -1,67 +1,135 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
+import submitit
 
-from nlprepro.benchmarks.catalogue import TABLES
-from nlprepro.benchmarks.experiment import SHIPPED, Experiment, Records, ResultTable
+from nlprepro.benchmarks import cluster, experiment
+from nlprepro.benchmarks.cells import accuracies
+from nlprepro.benchmarks.experiment import Experiment, Records, ResultTable
 from nlprepro.benchmarks.experiments.textgcn import runs
-from nlprepro.benchmarks.render import accuracies, spread, to_markdown
-from nlprepro.benchmarks.run import missing_jobs, run_jobs
-from nlprepro.common.runs.report import Table
+from nlprepro.benchmarks.plan import Job, make_plan
+from nlprepro.benchmarks.run import run_here, run_job
+from nlprepro.cli import bench
+from nlprepro.common.runs.record import Record
+from nlprepro.textgcn import TextGCNConfig
 
 SETTINGS = {"epochs": 3, "drop_stop_words": False}
-EXPERIMENT = Experiment("demo/sample", runs.paper, "sample", SETTINGS, seeds=2, paper_seeds=3)
+TRAINED = Experiment("textgcn/demo", runs.paper, "sample", SETTINGS, 2, 3, config=TextGCNConfig)
 
 
-def missing(folder, experiment=EXPERIMENT, tier="cpu"):
-    table = ResultTable("demo", "Demo", [experiment], list)
-    return [seeds for _, seeds in missing_jobs([table], Records(folder), tier)]
+def made_up(dataset, seed, layers=2, calls=None):
+    if calls:
+        with open(calls, "a") as file:  # noqa: PTH123
+            file.write(f"{seed}\n")
+    metrics = {"accuracy": 0.5 + (layers - 2) * (seed + 1) / 100}
+    return Record(system="textgcn", dataset=dataset, recipe="paper", seed=seed, metrics=metrics)
+
+
+QUICK = Experiment("textgcn/quick", made_up, "mr", seeds=3, config=TextGCNConfig)
+
+
+def missing(records, wanted=TRAINED, tier="cpu"):
+    return [job.seeds for job in make_plan([wanted], records, tier).jobs]
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Give the command one made-up table, and run its jobs without new processes."""
+
+    def run(jobs, records, n_at_once):
+        return ((job, run_job(job, records)) for job in jobs)
+
+    table = ResultTable("textgcn-quick", "Quick", [QUICK], lambda r: [f"{len(r.of(QUICK))} runs"])
+    monkeypatch.setattr(bench, "TABLES", [table])
+    monkeypatch.setattr(bench, "run_here", run)
 
 
 def test_only_what_is_missing_runs_and_a_failure_stops_nothing(tmp_path):
-    assert missing(tmp_path) == [[0, 1]]
-    broken = replace(EXPERIMENT, name="demo/broken", dataset="nowhere")
-    assert run_jobs([(broken, [0]), (EXPERIMENT, [0, 1])], tmp_path) == ["demo/broken"]
-    found = Records(tmp_path).of(EXPERIMENT)
+    records = Records(tmp_path)
+    assert missing(records) == [[0, 1]]
+    broken = replace(TRAINED, name="textgcn/broken", dataset="nowhere")
+    ended = run_here([Job(broken, [0]), Job(TRAINED, [0, 1])], records, n_at_once=2)
+    assert [job.experiment for job, error in ended if error] == [broken]
+    found = records.of(TRAINED)
     assert [(record.seed, record.epochs) for record in found] == [(0, 3), (1, 3)]
     assert accuracies(found) == [100 * record.metrics["accuracy"] for record in found]
 
-    assert missing(tmp_path) == []
-    assert missing(tmp_path, tier="paper") == [[2]]
-    assert missing(tmp_path, replace(EXPERIMENT, settings={"epochs": 4})) == [[0, 1]]
-    Records(tmp_path).path(EXPERIMENT, 1).write_text("{")
-    assert missing(tmp_path) == [[1]]
+    assert missing(records) == []
+    assert missing(records, tier="paper") == [[2]]
+    assert missing(records, replace(TRAINED, settings={"epochs": 4})) == [[0, 1]]
+    records.path(TRAINED, 1).write_text("{")
+    assert missing(records) == [[1]]
 
 
-def test_cells():
-    assert [spread(v) for v in ([], [1.234], [1, 2, 3])] == [
-        "not run",
-        "1.23 (1)",
-        "2.00 ± 1.00 (3)",
-    ]
-    table = Table(["a", "b"], [["x|y", None]], "Note.", numeric=[1])
-    assert to_markdown(table) == "| a | b |\n| --- | ---: |\n| x\\|y | – |\n\nNote."
+def test_a_record_of_other_source_code_is_not_reused(tmp_path, monkeypatch):
+    run_job(Job(QUICK, [0, 1, 2]), Records(tmp_path))
+    assert missing(Records(tmp_path), QUICK) == []
+    monkeypatch.setattr(experiment, "source_digest", lambda name: "changed")
+    assert missing(Records(tmp_path), QUICK) == [[0, 1, 2]]
 
 
-def test_an_unknown_table_lists_the_known_ones(repro):
-    assert "textgcn-accuracy" in repro("bench", "nothing", status=2).stderr
+def test_two_calls_on_one_folder_run_each_seed_once(tmp_path):
+    job = Job(replace(QUICK, settings={"calls": str(tmp_path / "calls")}), [0, 1, 2])
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(run_job, [job, job], [Records(tmp_path)] * 2))
+    assert (tmp_path / "calls").read_text().split() == ["0", "1", "2"]
 
 
-@pytest.mark.parametrize("table", TABLES, ids=lambda table: table.name)
-def test_a_table_without_records_says_not_run(table, tmp_path):
-    blocks = [block for block in table.draw(Records(tmp_path)) if isinstance(block, str | Table)]
-    assert "not run" in "".join(map(to_markdown, blocks))
+def test_cheap_jobs_go_first(tmp_path):
+    guesses = {"unknown": None, "dear": 20, "cheap": 1}
+    chosen = [replace(QUICK, name=f"textgcn/{n}", minutes=m) for n, m in guesses.items()]
+    plan = make_plan(chosen, Records(tmp_path), "cpu")
+    assert [job.seconds for job in plan.jobs] == [180, 3600, None]
+    assert plan.summary() == "0 runs done, 9 to run, in over 63 min"
 
 
-def test_the_committed_tables_are_those_of_the_committed_records(repro, tmp_path):
-    repro("bench", "--shipped", "--out", "drawn")
-    drawn, committed = (
-        {path.name: path.read_text("utf-8") for path in (folder / "tables").glob("*.md")}
-        for folder in (tmp_path / "drawn", SHIPPED)
-    )
-    assert drawn == committed
+def test_a_stand_in_is_named_and_replaces_no_real_record(repro, in_process, tmp_path):
+    (tmp_path / "mine.csv").write_text("text,label\n")
+    repro("bench", "--out", "o")
+    assert "3 to run" in repro("bench", "--out", "o", "--stand-in", "MR=mine.csv").stderr
+    assert "stands in for mr" in (tmp_path / "o/tables/textgcn-quick.md").read_text()
+    written = [json.loads(path.read_text()) for path in tmp_path.glob("o/records/**/*.json")]
+    assert sum("stand_ins" in each for each in written) == len(written) / 2 == 3
+    assert "0 to run" in repro("bench", "--out", "o").stderr
+    (tmp_path / "mine.csv").write_text("text,label\nchanged,1\n")
+    experiment.stand_in_label.cache_clear()
+    assert "3 to run" in repro("bench", "--out", "o", "--stand-in", "mr=mine.csv").stderr
 
 
-def test_every_textgcn_experiment_has_its_records():
-    tables = [table for table in TABLES if table.name.startswith("textgcn")]
-    assert missing_jobs(tables, Records(SHIPPED), "cpu") == []
+def test_a_variant_stands_beside_the_unchanged_model(repro, in_process):
+    # The gains are 1, 2 and 3 points: a mean of 2, give or take 4.303 / √3.
+    shown = repro("bench", "textgcn", "--set", "layers=3").stdout
+    assert "| 50.00 ± 0.00 (3) | 52.00 ± 1.00 (3) | +2.00 | -0.48 to +4.48 |" in shown
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nothing"], "textgcn-accuracy"),
+        (["textgcn", "--dataset", "cnndm"], "They use"),
+        (["textgcn", "--set", "layer=3"], "Did you mean 'layers'"),
+        (["textgcn", "--set", "layers=deep"], "not a valid integer"),
+        (["textgcn", "--set", "dropout=2"], "must be below 1"),
+        (["textgcn", "--stand-in", "mr=absent.csv"], "does not exist"),
+    ],
+)
+def test_bad_usage_is_refused_before_anything_runs(repro, tmp_path, arguments, message):
+    assert message in repro("bench", *arguments, status=2).stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_missing_data_marks_the_table_with_the_cure(repro, in_process, tmp_path, monkeypatch):
+    monkeypatch.setenv("REPRO_DATA", str(tmp_path / "empty"))
+    monkeypatch.setattr(bench, "run_here", lambda jobs, *_: ((job, OSError()) for job in jobs))
+    repro("bench", "--out", "o", status=1)
+    assert "repro data fetch mr" in (tmp_path / "o/tables/textgcn-quick.md").read_text()
+
+
+def test_a_job_runs_through_submitit(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "POLL_SECONDS", 0.5)
+    executor = submitit.AutoExecutor(tmp_path / "logs", cluster="local")
+    job, records = Job(TRAINED, [0]), Records(tmp_path)
+    assert list(cluster.run_on_cluster([job], records, executor)) == [(job, None)]
+    assert missing(records) == [[1]]

@@ -10,8 +10,8 @@ from ....common.encoder.names import ROBERTA_BASE
 from ....common.runs.figures import GREY, new_figure
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Plot, Table
+from ...cells import accuracies, spread
 from ...experiment import Experiment, Records, ResultTable
-from ...render import accuracies, spread
 from .runs import experiment
 
 

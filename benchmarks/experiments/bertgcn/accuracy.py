@@ -1,6 +1,7 @@
 """The main table, the gain against document length, and the `tuned` recipe."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from statistics import fmean
 
 from ....bertgcn import BertGCNConfig
@@ -8,8 +9,8 @@ from ....bertgcn.published import ACCURACY, DATASETS
 from ....common.encoder.names import BERT_BASE, ROBERTA_BASE
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Table
-from ...experiment import Experiment, Records, ResultTable
-from ...render import LEGEND, NOT_RUN, accuracies, spread
+from ...cells import LEGEND, NOT_RUN, accuracies, accuracy, spread
+from ...experiment import Claim, Experiment, Records, ResultTable
 from ..classification import TITLES
 from ..textgcn.accuracy import STATISTICS
 from ..textgcn.accuracy import TUNED as TUNED_TEXTGCN
@@ -43,6 +44,7 @@ _AS_LONG = _row(
     "encoder-as-long",
     ["20ng", "ohsumed"],
     finetune_epochs=_tuned.finetune_epochs + _tuned.joint_epochs,
+    joint_epochs=0,
 )
 _COLUMNS = [TITLES[name] for name in DATASETS]
 _NUMERIC = range(1, 6)
@@ -109,8 +111,31 @@ def _experiments(*rows: Row) -> list[Experiment]:
     return [each for row in rows for each in row.values()]
 
 
+def _claims() -> list[Claim]:
+    cited = {
+        model: (f"{model}, `paper`", None) for model in ACCURACY if f"{model}, `paper`" in MAIN
+    }
+    cited |= {
+        "BERT": ("BertGCN, `paper`", "encoder"),
+        "RoBERTa": ("RoBERTaGCN, `paper`", "encoder"),
+    }
+    claims = [
+        Claim(f"{model}, {TITLES[name]}", figure, MAIN[row][name], partial(accuracy, baseline=key))
+        for model, (row, key) in cited.items()
+        for name, figure in zip(DATASETS, ACCURACY[model], strict=True)
+    ]
+    on_mr, figure = MAIN["BertGCN, `short`"]["mr"], ACCURACY["BertGCN"][DATASETS.index("mr")]
+    return [Claim("BertGCN, MR, on the `short` schedule", figure, on_mr, accuracy), *claims]
+
+
 TABLES = (
-    ResultTable("bertgcn-accuracy", "BertGCN: the main table", _experiments(*MAIN.values()), _main),
+    ResultTable(
+        "bertgcn-accuracy",
+        "BertGCN: the main table",
+        _experiments(*MAIN.values()),
+        _main,
+        _claims(),
+    ),
     ResultTable(
         "bertgcn-length",
         "BertGCN: gain against document length",

@@ -1,22 +1,56 @@
 """The runs behind BertGCN's tables."""
 
+from dataclasses import asdict
 from typing import Any
 
+from ....bertgcn.config import BertGCNConfig
 from ....common.data.corpus import load_corpus
+from ....common.data.download import cache_home
 from ....common.graph.config import papers_cleaning
 from ....common.runs.record import Record
+from ....common.training.checkpoints import Checkpoints
 from ...experiment import Experiment
+from ...provenance import digest, source_digest
 from ..classification import run_on
 lazy from ....bertgcn import BertGCN
+
+# The settings that the first stage does not read.
+_LATER = {"gnn", "lambda_", "layers", "hidden_size", "heads", "dropout", "graph_epochs"}
+_LATER |= {"joint_epochs", "batch_size", "batch_unlabelled", "encoder_rate", "graph_rate"}
+
+
+class _FirstStage(Checkpoints):
+    """Keeps the first stage alone, for the variants that begin with the same one."""
+
+    def next_loop(self) -> dict[str, Any] | None:
+        if self._loop:
+            self._folder = None
+        return super().next_loop()
 
 
 def run(dataset: str, seed: int, *, recipe: str, **settings: Any) -> Record:
     cleaning = {} if recipe == "tuned" else papers_cleaning(dataset)
-    return run_on(BertGCN(recipe, seed=seed, **cleaning | settings), load_corpus(dataset), "svm")
+    model, corpus = BertGCN(recipe, seed=seed, **cleaning | settings), load_corpus(dataset)
+    config, shared = model.resolved_config(), None
+    if recipe == "short" and config.finetune_epochs:
+        first = {key: value for key, value in asdict(config).items() if key not in _LATER}
+        key = digest([first, corpus.texts, corpus.labels, corpus.splits, source_digest("bertgcn")])
+        shared = _FirstStage(cache_home() / "first-stages" / key)
+    return run_on(model, corpus, "svm", checkpoints=shared)
 
 
 def experiment(recipe: str, variant: str, dataset: str, **settings: Any) -> Experiment:
     """The `paper` recipe needs a GPU, so it belongs to the `paper` tier alone."""
     seeds, paper_seeds = (0, 10) if recipe == "paper" else (1, 1)
     name = f"bertgcn/{recipe}/{variant}-{dataset}"
-    return Experiment(name, run, dataset, {"recipe": recipe, **settings}, seeds, paper_seeds)
+    is_main = variant == "minilm-gcn" or (variant, recipe) == ("bert-gcn", "paper")
+    return Experiment(
+        name,
+        run,
+        dataset,
+        {"recipe": recipe, **settings},
+        seeds,
+        paper_seeds,
+        smoke={"drop_stop_words": False} if (variant, dataset) == ("minilm-gcn", "mr") else None,
+        config=BertGCNConfig if is_main else None,
+    )

@@ -5,8 +5,8 @@ from typing import Any
 from ....common.encoder.names import BERT_BASE, SMALL_ENGLISH
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Table
+from ...cells import NOT_RUN, machines
 from ...experiment import Experiment, Records, ResultTable
-from ...render import NOT_RUN, machines
 from ..classification import TITLES
 lazy from . import timings
 

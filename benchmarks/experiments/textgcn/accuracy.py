@@ -1,14 +1,16 @@
 """Tables 1 and 2, and the accuracy of what goes beyond the paper."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from statistics import fmean
 
 from ....common.classify.report import BASELINE_NAMES
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Table
+from ....textgcn.config import TextGCNConfig
 from ....textgcn.published import ACCURACY, DATASETS
-from ...experiment import Experiment, Records, ResultTable
-from ...render import LEGEND, NOT_RUN, accuracies, spread
+from ...cells import LEGEND, NOT_RUN, accuracies, accuracy, spread
+from ...experiment import Claim, Experiment, Records, ResultTable
 from ..classification import TITLES
 from . import runs
 
@@ -32,6 +34,8 @@ PAPER = {
         {"baselines": True},
         3 if name == "20ng" else 10,
         10,
+        smoke={"drop_stop_words": False} if name == "mr" else None,
+        config=TextGCNConfig,
     )
     for name in BY_COST
 }
@@ -147,6 +151,13 @@ def _unseen(records: Records) -> list[Block]:
     ]
 
 
+_CLAIMS = [
+    Claim(f"{model}, {TITLES[name]}", published, PAPER[name], partial(accuracy, baseline=key))
+    for model, key in {"TextGCN": None, "TF-IDF + logistic regression": "tfidf_logistic"}.items()
+    for name, published in zip(DATASETS, ACCURACY[model], strict=True)
+    if published
+]
+
 TABLES = (
     ResultTable(
         "textgcn-statistics", "TextGCN, Table 1: the graphs", [*PAPER.values()], _statistics
@@ -156,6 +167,7 @@ TABLES = (
         "TextGCN, Table 2: accuracy",
         [*PAPER.values(), *TUNED.values()],
         _accuracy,
+        _CLAIMS,
     ),
     ResultTable(
         "textgcn-unseen",

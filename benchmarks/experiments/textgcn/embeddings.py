@@ -9,8 +9,8 @@ from ....common.classify.figures import scatter_by_class
 from ....common.runs.figures import new_figure
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Plot, Table
+from ...cells import NOT_RUN
 from ...experiment import Experiment, Records, ResultTable
-from ...render import NOT_RUN
 from . import runs
 
 TOP_WORDS: Mapping[str, str] = {

@@ -5,8 +5,8 @@ from statistics import median
 
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Table
+from ...cells import NOT_RUN, machines
 from ...experiment import Experiment, Records, ResultTable
-from ...render import NOT_RUN, machines
 from ..classification import TITLES
 from .accuracy import PAPER, TUNED
 lazy from . import timings

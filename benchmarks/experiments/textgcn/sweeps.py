@@ -7,8 +7,8 @@ from statistics import fmean, stdev
 from ....common.runs.figures import GREY, PALETTE, new_figure
 from ....common.runs.report import Block, Plot, Table
 from ....textgcn.config import TextGCNConfig
-from ...experiment import Experiment, Records, ResultTable
-from ...render import LEGEND, accuracies, spread
+from ...cells import LEGEND, accuracies, accuracy, spread
+from ...experiment import Claim, Experiment, Records, ResultTable
 from ..classification import TITLES
 from . import runs
 from .accuracy import PAPER
@@ -31,12 +31,17 @@ class Sweep:
             return PAPER[dataset]
         run = runs.label_proportion if self.setting == "percent" else runs.paper
         name = f"textgcn/{self.setting.replace('_', '-')}/{dataset}-{value}"
-        seeds = 1 if dataset == "20ng" else 5
+        seeds = 1 if dataset == "20ng" else 3
         return Experiment(name, run, dataset, {self.setting: value}, seeds, paper_seeds=10)
 
     def table(self, name: str, title: str) -> ResultTable:
         experiments = [self.experiment(d, value) for d in self.published for value in self.values]
-        return ResultTable(name, title, experiments, self._draw)
+        claims = [
+            Claim(f"{TITLES[d]}, {value}", figure, self.experiment(d, value), accuracy)
+            for d, curve in self.published.items()
+            for value, figure in zip(self.values, curve, strict=True)
+        ]
+        return ResultTable(name, title, experiments, self._draw, claims)
 
     def _draw(self, records: Records) -> list[Block]:
         figure, panels = new_figure(9.5, 3.4, columns=len(self.published))

@@ -1,0 +1,65 @@
+"""A table as Markdown, CSV and LaTeX. Whatever a cell holds stays text."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..common.data import table as data
+from ..common.data.write import write_table
+from ..common.runs.report import Block, Bullets, Table
+
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",  # after a row's end, LaTeX would read a length
+        "*": "{*}",
+        "`": "",
+        "\n": " ",
+        "±": r"$\pm$",
+        "×": r"$\times$",
+        "−": "$-$",
+        "λ": r"$\lambda$",
+        "Δ": r"$\Delta$",
+        "†": r"\dag{}",
+    }
+)
+
+
+def to_markdown(block: Block) -> str:
+    if isinstance(block, Bullets):
+        return "\n".join(f"- {item}" for item in block.items)
+    if not isinstance(block, Table):
+        return str(block)
+
+    def line(cells: Sequence[object], mark: str = "") -> str:
+        texts = [text.replace("|", r"\|").replace("<", "&lt;") for text in _texts(cells)]
+        return "| " + " | ".join(f"{mark}{text}{mark}" if text else "" for text in texts) + " |"
+
+    rule = ["---:" if column in block.numeric else "---" for column in range(len(block.header))]
+    rows = [line(row, "**" * (number in block.strong)) for number, row in enumerate(block.rows)]
+    return "\n".join([line(block.header), line(rule), *rows, "", block.caption]).strip()
+
+
+def to_latex(table: Table) -> str:
+    """Give a `tabular` for the booktabs package."""
+
+    def line(cells: Sequence[object]) -> str:
+        return " & ".join(text.translate(_LATEX) for text in _texts(cells)) + r" \\"
+
+    columns = "".join("r" if n in table.numeric else "l" for n in range(len(table.header)))
+    top = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(table.header), r"\midrule"]
+    return "\n".join([*top, *map(line, table.rows), r"\bottomrule", r"\end{tabular}"])
+
+
+def write_csv(path: Path, table: Table) -> None:
+    rows = [list(row) for row in table.rows]
+    write_table(path, data.Table("", list(table.header), rows, [], {}, data.Layout(".csv")), {})
+
+
+def _texts(cells: Sequence[object]) -> list[str]:
+    return ["–" if cell is None else str(cell) for cell in cells]

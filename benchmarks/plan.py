@@ -1,0 +1,96 @@
+"""Which runs are missing, in which order to make them, and about how long they will take."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from ..common.errors import InputError
+from ..common.training.progress import duration
+from .experiment import SHIPPED, Experiment, Records, ResultTable
+
+
+@dataclass(frozen=True)
+class Job:
+    """Some seeds of an experiment. `seconds` is a guess, if there is anything to go by."""
+
+    experiment: Experiment
+    seeds: Sequence[int]
+    seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    jobs: Sequence[Job]
+    n_done: int
+
+    @property
+    def n_missing(self) -> int:
+        return sum(len(job.seeds) for job in self.jobs)
+
+    def summary(self) -> str:
+        known = [job.seconds for job in self.jobs if job.seconds is not None]
+        text = f"{self.n_done} runs done, {self.n_missing} to run"
+        if not known:
+            return text
+        bound = "about" if len(known) == len(self.jobs) else "over"
+        return f"{text}, in {bound} {duration(sum(known))}"
+
+    def lines(self) -> list[str]:
+        return [
+            f"  {job.experiment.name} × {len(job.seeds)}"
+            + (f", about {duration(job.seconds)}" if job.seconds else "")
+            for job in self.jobs
+        ]
+
+
+def choose_tables(known: Sequence[ResultTable], names: Sequence[str]) -> list[ResultTable]:
+    """Find tables by name; a paper's name stands for all of its tables."""
+    chosen: dict[str, ResultTable] = {}
+    for name in map(str.lower, names):
+        matches = {t.name: t for t in known if name in (t.name, t.name.split("-")[0])}
+        if not matches:
+            listed = ", ".join(table.name for table in known)
+            raise InputError(f"Unknown table {name!r}. Choose a paper's name, or from {listed}.")
+        chosen |= matches
+    return list(chosen.values() or known)
+
+
+def experiments_of(tables: Iterable[ResultTable], dataset: str | None = None) -> list[Experiment]:
+    found = list({each.name: each for table in tables for each in table.experiments}.values())
+    if dataset is None:
+        return found
+    if not (chosen := [each for each in found if each.dataset == dataset.lower()]):
+        used = ", ".join(sorted({each.dataset for each in found}))
+        raise InputError(f"These tables do not use {dataset!r}. They use {used}.")
+    return chosen
+
+
+def make_plan(
+    experiments: Iterable[Experiment], records: Records, tier: str, n_seeds: int | None = None
+) -> Plan:
+    """Cheap jobs go first, and those of unknown cost last."""
+    jobs, n_done = [], 0
+    for experiment in experiments:
+        if not experiment.n_seeds(tier):
+            continue
+        wanted = set(range(n_seeds or experiment.n_seeds(tier)))
+        done = wanted & {record.seed for record in records.of(experiment)}
+        n_done += len(done)
+        if seeds := sorted(wanted - done):
+            each = None if tier == "smoke" else _seconds_a_run(experiment)
+            jobs.append(Job(experiment, seeds, each and each * len(seeds)))
+    jobs.sort(key=lambda job: (job.seconds is None, job.seconds))
+    return Plan(jobs, n_done)
+
+
+def _seconds_a_run(experiment: Experiment) -> float | None:
+    """Go by the shipped records' processor time, which other jobs did not stretch."""
+    times = [
+        record.details["processor_seconds"] / record.environment.get("threads", 1)
+        if "processor_seconds" in record.details
+        else record.seconds.get("total")
+        for record in Records(SHIPPED).of(experiment)
+    ]
+    if known := [each for each in times if each]:
+        return median(known)
+    return experiment.minutes and 60 * experiment.minutes
