@@ -41,7 +41,7 @@ def run_on_cluster(jobs: Sequence[Job], records: Records, executor: Any) -> Iter
     waiting = {}
     try:
         for job in jobs:
-            minutes = 10 + math.ceil(job.seconds / 20) if job.seconds else LONGEST_MINUTES
+            minutes = 30 + math.ceil(job.seconds / 20) if job.seconds else LONGEST_MINUTES
             executor.update_parameters(timeout_min=min(minutes, LONGEST_MINUTES))
             try:
                 waiting[executor.submit(_Requeued(), job, records)] = job
