@@ -1,0 +1,58 @@
+"""Practice on held-out old relations, where thresholds and settings are chosen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .config import HELD_OUT
+from .data.episodes import Pool
+from .data.labelled import Labelled
+from .ground import Encoded, Lesson
+from .learner import Learner
+
+EPISODES_EACH = 4
+
+
+@dataclass(frozen=True)
+class Trial:
+    lesson: Lesson
+    gold: np.ndarray
+    pool: Encoded
+    rows: np.ndarray
+
+    def queries(self) -> Encoded:
+        return self.pool.take(self.rows)
+
+
+def practice(
+    learner: Learner, shots: int, each: int = EPISODES_EACH, names: dict[str, str] | None = None
+) -> list[Trial]:
+    """Draw episodes from part B, as if the held-out relations were new: they give no negatives.
+
+    Where the old relations are too few to spare 12, each takes its turn as the new one.
+    """
+    old, encoded = learner.ground.old, learner.ground.part_b
+    sizes = {relation: len(rows) for relation, rows in old.part_b.groups().items()}
+    held_out = old.held_out(HELD_OUT)
+    relations = held_out if len(held_out) == HELD_OUT else old.relations[:HELD_OUT]
+    relations = [relation for relation in relations if sizes.get(relation, 0) > 1]
+    if len(sizes) < 2 or not relations:
+        return []
+    pool, shots = (
+        Pool(old.part_b, Labelled()),
+        min(shots, max(map(sizes.__getitem__, relations)) // 2),
+    )
+    episodes = pool.draw(relations, shots, each * len(relations), learner.config.seed)
+    trials = []
+    for relation in relations:
+        own = [episode for episode in episodes if episode.relation == relation]
+        lessons = learner.lessons(
+            [encoded.take(episode.examples) for episode in own],
+            [(names or {}).get(relation)] * len(own),
+            unknown=held_out if len(held_out) == HELD_OUT else [relation],
+        )
+        trials += [
+            Trial(lesson, pool.gold(episode), encoded, episode.queries)
+            for lesson, episode in zip(lessons, own, strict=True)
+        ]
+    return trials

@@ -1,0 +1,1 @@
+"""Sentences with pairs of names, from users' files and from the named datasets."""

@@ -1,0 +1,90 @@
+"""The corpus T: tables whose rows name a pair, or raw text, in a file or a folder."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from ...common.data.read import is_hub_name, visible_entries
+from ...common.data.source import COMPRESSED_SUFFIXES, plain_name, read_lines
+from ...common.errors import InputError
+from ...common.training.progress import note
+from ..config import ENGLISH_NER
+from .labelled import Labelled
+from .mentions import NameList
+from .raw_text import NameFinder, Source, pairs_in, paragraphs
+from .reading import Reader, from_table, has_names
+lazy from .ner import EntityModel
+
+_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+
+
+@dataclass(frozen=True)
+class NameSource:
+    """Where raw text gets its names: from `listed` and `examples`, or else from the model `ner`."""
+
+    listed: Collection[str] = ()
+    examples: Collection[str] = ()
+    ner: str | None = None
+    device: str = "auto"
+
+    def pairs(self, texts: Iterable[tuple[str, Source]], where: object) -> Labelled:
+        texts = [(text, source) for text, source in texts if text.strip()]
+        if not texts:
+            raise InputError(f"{where} is empty: it has no text. Check that it was saved whole.")
+        if found := pairs_in(texts, self._finder()):
+            return found
+        file, first = texts[0][1]
+        rows = f"from row {first} of {file} to row {texts[-1][1][1]} of {texts[-1][1][0]}"
+        cure = "Check that --names spells them as the text does"
+        if not self.listed:
+            cure = "List them with --names, one a line"
+        raise InputError(f"{where} has no sentence with a pair of names, {rows}. {cure}.")
+
+    def _finder(self) -> NameFinder:
+        if self.listed:
+            return NameList({*self.listed, *self.examples})
+        note(f"Finding names with {self.ner or ENGLISH_NER}; --names takes a list of your own.")
+        return EntityModel(self.ner or ENGLISH_NER, self.device)
+
+
+def read_corpus(source: str | Path, reader: Reader, names: NameSource) -> Labelled:
+    """Read a file, or every table and .txt file in a folder. Its labels serve only for audits."""
+    paths = corpus_files(Path(source)) if Path(source).is_dir() else [source]
+    if not paths:
+        raise InputError(f"The folder {source} holds no corpus. Put .txt files or tables in it.")
+    found, raw = Labelled(), []
+    for path in paths:
+        if _is_prose(path, reader):
+            raw.append(paragraphs(Path(path), reader.encoding))
+        elif (special := reader.special(path)) is not None:
+            found += special
+        elif has_names(table := reader.table(path)):
+            found += from_table(table)
+        else:
+            sources = ((PurePath(table.source).name, row) for row in table.row_numbers)
+            raw.append(zip(table.column("text"), sources, strict=True))
+    if raw:
+        found += names.pairs((text for texts in raw for text in texts), source)
+    if not found:
+        raise InputError(f"{source} has no sentence with a pair of names. Give another corpus.")
+    return found
+
+
+def corpus_files(folder: Path) -> list[Path]:
+    def walk(current: Path) -> Iterator[Path]:
+        for path in visible_entries(current):
+            name = Path(path.stem) if path.suffix.lower() in COMPRESSED_SUFFIXES else path
+            if path.is_dir() and not path.is_symlink():  # a link could lead in a circle
+                yield from walk(path)
+            elif name.suffix.lower() in (".txt", *_TABLES):
+                yield path
+
+    return list(walk(folder))
+
+
+def _is_prose(path: str | Path, reader: Reader) -> bool:
+    """A .txt file is raw text, unless it is a table as Excel saves one, with head and tail."""
+    if is_hub_name(path) or plain_name(Path(path)).suffix.lower() != ".txt":
+        return False
+    header = "".join(read_lines(Path(path), reader.encoding)[:1])
+    return not {"head", "tail"} <= {cell.strip().lower() for cell in header.split("\t")}

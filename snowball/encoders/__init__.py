@@ -1,0 +1,1 @@
+"""Instances into vectors, and the pre-training of the encoders on the old relations."""

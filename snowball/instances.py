@@ -1,0 +1,129 @@
+"""A sentence with two names in it. An instance has no label, so no round can read one."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+lazy import numpy as np
+
+type Span = tuple[int, int]
+
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Instance:
+    """The spans are half-open and count characters. `ids` are the entities', if both are known."""
+
+    text: str
+    head_span: Span
+    tail_span: Span
+    ids: tuple[str, str] | None = None
+
+    @property
+    def head(self) -> str:
+        return self.text[slice(*self.head_span)]
+
+    @property
+    def tail(self) -> str:
+        return self.text[slice(*self.tail_span)]
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        return _name_key(self.head), _name_key(self.tail)
+
+    @property
+    def sentence(self) -> str:
+        """The text's letters and digits, which are the same however it was tokenised."""
+        return _letters(self.text)
+
+    @property
+    def statement(self) -> tuple[str, str, str]:
+        """What two copies of an instance have in common."""
+        return self.sentence, *self.pair
+
+    @classmethod
+    def joining(cls, head: str, words: str, tail: str) -> Self:
+        """Make the sentence "head words tail"."""
+        text = f"{head} {words} {tail}"
+        return cls(text, (0, len(head)), (len(text) - len(tail), len(text)))
+
+
+def digest(instances: Iterable[Instance]) -> str:
+    """Stand for all that an encoder reads of these instances."""
+    content = hashlib.sha256()
+    for each in instances:
+        content.update(ascii((each.text, each.head_span, each.tail_span)).encode())
+    return content.hexdigest()
+
+
+def pick[T](items: Sequence[T], rows: Iterable[int]) -> list[T]:
+    return [items[row] for row in rows]
+
+
+class PairIndex:
+    """Finds the instances with a given entity pair: by ids where both have them, else by names."""
+
+    def __init__(self, instances: Sequence[Instance]) -> None:
+        self._instances = instances
+        self._by_names: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+        self._by_ids: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+        for row, instance in enumerate(instances):
+            self._by_names[instance.pair].append(row)
+            if instance.ids:
+                self._by_ids[instance.ids].append(row)
+
+    def __len__(self) -> int:
+        return len(self._by_names)
+
+    def rows(self, instances: Iterable[Instance]) -> np.ndarray:
+        """Give, in order, the rows that share their pair with any of these instances."""
+        found: set[int] = set()
+        for instance in instances:
+            named = self._by_names.get(instance.pair, ())
+            if instance.ids:
+                found.update(self._by_ids.get(instance.ids, ()))
+                named = (row for row in named if self._instances[row].ids is None)
+            found.update(named)
+        return np.array(sorted(found), np.int64)
+
+
+class CorpusIndex:
+    """Finds the rows of a corpus by their content."""
+
+    def __init__(self, instances: Sequence[Instance]) -> None:
+        self.instances = instances
+        self.pairs = PairIndex(instances)
+        hashes = np.array([hash(instance.sentence) for instance in instances], np.int64)
+        self._order = hashes.argsort(kind="stable")
+        self._hashes = hashes[self._order]
+
+    def __len__(self) -> int:
+        return len(self.instances)
+
+    def sentences_of(self, instances: Iterable[Instance]) -> list[int]:
+        """Give the rows that have the sentence of any of these instances, with whatever pair."""
+        hashes = np.array(list({hash(instance.sentence) for instance in instances}), np.int64)
+        starts, stops = (
+            self._hashes.searchsorted(hashes),
+            self._hashes.searchsorted(hashes, "right"),
+        )
+        ranges = zip(starts.tolist(), stops.tolist(), strict=True)
+        return sorted(row for start, stop in ranges for row in self._order[start:stop].tolist())
+
+    def copies_of(self, instances: Sequence[Instance]) -> list[int]:
+        statements = {instance.statement for instance in instances}
+        rows = self.sentences_of(instances)
+        return [row for row in rows if self.instances[row].statement in statements]
+
+
+def _letters(text: str) -> str:
+    return _NOT_A_LETTER.sub("", text.casefold())
+
+
+def _name_key(name: str) -> str:
+    # Punctuation stays: C, C# and C++ are three names.
+    return "".join(name.casefold().split())

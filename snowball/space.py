@@ -1,0 +1,61 @@
+"""The whitened space of the tuned method, with the rivals that every relation has in it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from .config import HELD_OUT
+from .data.labelled import rows_by_relation
+from .ground import Ground
+from .vectors import as_float32, unit
+from .whitening import Whitening
+
+LEAST_FITTED = 5000  # vectors; the corpus makes up what the old relations lack
+SMALLEST_CLUSTER = 8  # on average
+CLUSTER_STEPS = 8
+
+
+class Space:
+    def __init__(self, ground: Ground) -> None:
+        self._ground = ground
+        held_out = ground.old.held_out(HELD_OUT)
+        old = ground.negatives_without(tuple(held_out) if len(held_out) == HELD_OUT else ())
+        if old.relations is None:
+            self.whitening = Whitening.fit(old.vectors)
+        else:
+            rows = ground.background[: max(LEAST_FITTED - len(old.vectors), 0)]
+            self.whitening = Whitening.fit(
+                np.concat([old.vectors, as_float32(ground.corpus.vectors[rows])]),
+                np.concat([old.relations, np.full(len(rows), "")]),
+            )
+
+    def project(self, vectors: np.ndarray) -> np.ndarray:
+        return as_float32(self.whitening(vectors))
+
+    @cached_property
+    def corpus(self) -> np.ndarray:
+        return self.whitening(self._ground.corpus.vectors)
+
+    @cached_property
+    def old_prototypes(self) -> dict[str, np.ndarray]:
+        negatives = self._ground.negatives
+        if negatives.relations is None:
+            return {}
+        vectors, groups = self.project(negatives.vectors), rows_by_relation(negatives.relations)
+        return {relation: unit(vectors[rows].sum(axis=0)) for relation, rows in groups.items()}
+
+    @cached_property
+    def clusters(self) -> np.ndarray:
+        """The centres of what the corpus talks about, whatever that is."""
+        config, vectors = self._ground.config, as_float32(self.corpus[self._ground.background])
+        size = min(config.mined_negatives, len(vectors) // SMALLEST_CLUSTER)
+        return spherical_k_means(vectors, size)
+
+
+def spherical_k_means(vectors: np.ndarray, size: int) -> np.ndarray:
+    """Cluster unit vectors by cosine, starting from the first ones; their order is random."""
+    centres = vectors[:size]
+    for _ in range(CLUSTER_STEPS * (size > 0)):
+        nearest = (vectors @ centres.T).argmax(axis=1)
+        centres = unit((nearest == np.unique(nearest)[:, None]).astype(np.float32) @ vectors)
+    return centres

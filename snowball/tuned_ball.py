@@ -1,0 +1,73 @@
+"""The tuned snowball: a prototype on whitened vectors, less its likeness to the nearest rival."""
+
+import numpy as np
+from scipy.special import expit
+
+from .ground import Ground, Lesson
+from .linear import Prototype
+from .rounds import Ball
+from .space import Space
+from .vectors import as_float32, best_first, unit
+
+SHARPNESS = 20.0  # logits for a cosine of 1
+SHORTLIST = 8  # times the quota: the best candidates, among which diversity decides
+MOST_SCORED = 1000
+USUAL_COHESION = 0.3  # assumed for a single example
+REFUSAL = 0.1  # how far below the threshold a user's negative is put
+K = {"drop": 0.7, "cap": 9.0, "mined": 1.0}
+
+
+def cohesion(examples: np.ndarray) -> float:
+    """The mean cosine of an example to the prototype of the others."""
+    if len(examples) < 2:
+        return USUAL_COHESION
+    return float((unit(examples.sum(axis=0) - examples) * examples).sum(axis=1).mean())
+
+
+class TunedBall(Ball):
+    def __init__(self, lesson: Lesson, ground: Ground, space: Space) -> None:
+        config, self._space = ground.config, space
+        self._examples = space.project(lesson.examples.vectors)
+        self._refused = space.project(lesson.refused.vectors)
+        self._anchor = self._examples.sum(axis=0)
+        if len(lesson.hints):
+            self._anchor += config.name_weight * space.project(lesson.hints.vectors).mean(axis=0)
+        own = cohesion(self._examples)
+        self._threshold = config.threshold + config.threshold_share * own
+        old = [v for name, v in space.old_prototypes.items() if name not in lesson.unknown]
+        likeness = space.clusters @ self._examples.mean(axis=0)
+        mined = space.clusters[likeness < K["drop"] * own] * K["mined"]
+        rivals = config.rival_weight * np.vstack([*old, mined])
+        likeness = rivals @ self._examples.mean(axis=0)
+        self._rivals = rivals * np.minimum(1, K["cap"] * own / likeness.clip(1e-6))[:, None]
+        super().__init__(lesson.examples.instances, ground.index, ground.open_for(lesson), config)
+
+    def fit(self) -> Prototype:
+        return self.fit_with(as_float32(self._space.corpus[self.added]))
+
+    def fit_with(self, further: np.ndarray) -> Prototype:
+        prototype = unit(self._anchor + self.config.added_weight * further.sum(axis=0))
+        # A user's negative is a rival too, and strong enough that it could never be accepted.
+        excess = self._refused @ prototype - self._threshold
+        refused = self._refused * np.maximum(excess + REFUSAL, self.config.rival_weight)[:, None]
+        rivals = np.vstack([self._rivals, refused]).astype(np.float32)
+        return Prototype(SHARPNESS * prototype, -SHARPNESS * self._threshold, SHARPNESS * rivals)
+
+    def score(self, rows: np.ndarray) -> np.ndarray:
+        return expit(self.classifier.logits(self._space.corpus[rows]))
+
+    def shortlist(self, rows: np.ndarray, logits: np.ndarray) -> np.ndarray:
+        return np.sort(rows[best_first(logits[rows], MOST_SCORED)])
+
+    def choose(self, rows: np.ndarray, quota: int, least: float) -> tuple[np.ndarray, np.ndarray]:
+        """Take one at a time the best by its margin, less its likeness to what S holds already."""
+        rows, scores = super().choose(rows, SHORTLIST * quota, least)
+        vectors = as_float32(self._space.corpus[rows])
+        held = np.vstack([self._examples, as_float32(self._space.corpus[self.added])])
+        margins = self.classifier.logits(vectors) / SHARPNESS
+        likeness, chosen = (vectors @ held.T).max(axis=1), []
+        for _ in range(min(quota, len(rows))):
+            chosen.append(best := int(np.argmax(margins - self.config.diversity * likeness)))
+            margins[best] = -np.inf
+            likeness = np.maximum(likeness, vectors @ vectors[best])
+        return rows[chosen], scores[chosen]

@@ -1,0 +1,58 @@
+"""Arithmetic on many vectors. They are kept in float16, and widened a cacheful at a time."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+BLOCK_VALUES = 2**18
+
+
+def as_float32(vectors: np.ndarray) -> np.ndarray:
+    """torch widens float16 several times faster than numpy does."""
+    return torch.from_numpy(np.ascontiguousarray(vectors)).float().numpy()
+
+
+def in_blocks(
+    function: Callable[[np.ndarray], np.ndarray],
+    vectors: np.ndarray,
+    rows: np.ndarray | None = None,
+) -> np.ndarray:
+    """Apply a function of each row to all vectors, or to these rows."""
+    n_rows = len(vectors if rows is None else rows)
+    step = max(BLOCK_VALUES // vectors.shape[1], 1)
+
+    def block(start: int) -> np.ndarray:
+        part = slice(start, start + step)
+        return function(as_float32(vectors[part if rows is None else rows[part]]))
+
+    first = block(0)
+    results = np.empty((n_rows, *first.shape[1:]), first.dtype)
+    results[:step] = first
+    for start in range(step, n_rows, step):
+        results[start : start + step] = block(start)
+    return results
+
+
+def products(weights: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """Give (weights, vectors) inner products, in one pass over the vectors."""
+    left, right = torch.from_numpy(weights).float(), torch.from_numpy(vectors)
+    step = max(BLOCK_VALUES // vectors.shape[1], 1)
+    results, wide = torch.empty(len(left), len(right)), torch.empty(step, vectors.shape[1])
+    for start in range(0, len(right), step):
+        block = right[start : start + step]
+        results[:, start : start + step] = left @ wide[: len(block)].copy_(block).T
+    return results.numpy()
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def best_first(scores: np.ndarray, size: int) -> np.ndarray:
+    """Give the places of the `size` highest scores, in order; of equal ones, the first."""
+    if len(scores) > size > 0:
+        places = np.flatnonzero(scores >= np.partition(scores, -size)[-size])
+    else:
+        places = np.arange(len(scores))
+    return places[np.argsort(-scores[places], kind="stable")[:size]]
