@@ -1,0 +1,5 @@
+"""BertSumExt's experiments."""
+
+from . import ablations, scores, speed
+
+TABLES = (*scores.TABLES, *ablations.TABLES, *speed.TABLES)

@@ -1,0 +1,104 @@
+"""The papers' ablations on SciTLDR, with the `short` recipe for one epoch."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from ....bertsum import scoreboard
+from ....bertsum.figures import positions_figure
+from ....common.runs.report import Block, Plot
+from ...cells import NOT_RUN
+from ...experiment import Experiment, Records, ResultTable
+from .scores import TUNED, bounds, experiment, first, row, table_of
+
+
+def _short(variant: str, minutes: float = 3, **settings: Any) -> Experiment:
+    return experiment("short", variant, "scitldr", minutes, epochs=1, **settings)
+
+
+_BASE = _short("transformer")
+_UNPRETRAINED = _short("unpretrained", pretrained=False, head="linear")
+_TWO_SENTENCES = _short("two-sentences", sentences=2)  # one sentence has nothing to block
+_RERANKED = _short("matchsum", 8, rerank=True)
+_COMPARISONS: Mapping[str, tuple[str, Mapping[str, Experiment]]] = {
+    "heads": (
+        "heads",
+        {
+            "Transformer head": _BASE,
+            "Linear head": _short("linear", head="linear"),
+            "LSTM head": _short("lstm", head="lstm"),
+            "Linear head, no pretraining": _UNPRETRAINED,
+        },
+    ),
+    "segments": (
+        "interval segments",
+        {"With segments": _BASE, "Without": _short("no-segments", segments=False)},
+    ),
+    "layers": (
+        "layers of the transformer head",
+        {"1 layer": _short("1-layer", layers=1), "2 layers": _BASE}
+        | {"3 layers": _short("3-layers", layers=3)},
+    ),
+}
+
+
+def _draw_comparison(variants: Mapping[str, Experiment], records: Records) -> list[Block]:
+    found = {title: first(records, chosen) for title, chosen in variants.items()}
+    shown = next(filter(None, found.values()), None)
+    rows = [row(title, record) for title, record in found.items()]
+    return [table_of(rows + bounds(shown), "scitldr", shown)]
+
+
+def _draw_variants(chosen: Experiment, keys: tuple[str, ...], records: Records) -> list[Block]:
+    """Draw what one run's record holds."""
+    record = first(records, chosen)
+    if record is None:
+        return [table_of([row("BertSumExt", None)], "scitldr", None)]
+    rows = [row(scoreboard.system_name(record, key), record, key) for key in keys]
+    return [table_of(rows + bounds(record), "scitldr", record)]
+
+
+_POSITIONS = {"BertSumExt": _BASE, "No pretraining": _UNPRETRAINED, "tuned": TUNED}
+
+
+def _draw_positions(records: Records) -> list[Block]:
+    shares, missing = {}, []
+    for title, chosen in _POSITIONS.items():
+        if record := first(records, chosen):
+            positions = record.details["positions"]
+            shares |= {"Oracle": positions["oracle"], title: positions["model"]}
+        else:
+            missing.append(f"{title}: {NOT_RUN}.")
+    caption = "Where in SciTLDR's test abstracts the chosen sentence lies."
+    return [*([Plot(positions_figure(shares), caption)] if shares else []), *missing]
+
+
+TABLES = (
+    *(
+        ResultTable(
+            f"bertsum-{name}",
+            f"BertSumExt: {title}",
+            list(variants.values()),
+            partial(_draw_comparison, variants),
+        )
+        for name, (title, variants) in _COMPARISONS.items()
+    ),
+    ResultTable(
+        "bertsum-blocking",
+        "BertSumExt: blocking, in summaries of two sentences",
+        [_TWO_SENTENCES],
+        partial(_draw_variants, _TWO_SENTENCES, scoreboard.BLOCKING),
+    ),
+    ResultTable(
+        "bertsum-positions",
+        "BertSumExt: position of the picks",
+        list(_POSITIONS.values()),
+        _draw_positions,
+    ),
+    ResultTable(
+        "bertsum-rerank",
+        "MatchSum: the gain from reranking",
+        [_RERANKED],
+        partial(_draw_variants, _RERANKED, ("extractor", "model", "match_oracle")),
+    ),
+)

@@ -1,0 +1,71 @@
+"""Documents to summarise: a file of raw text, or a table with one in each row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..common.data.read import is_hub_name, read_table
+from ..common.data.source import plain_name, read_text
+from ..common.data.table import Layout, Table
+from ..common.errors import InputError
+from .corpus import TEXT_COLUMNS, cells
+from .document import Document, as_document
+
+_TABLES = (
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".parquet",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+)
+_NOT_TEXT = (".pdf", ".doc", ".docx", ".hwp", ".hwpx", ".odt", ".rtf", ".ppt", ".pptx", ".epub")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file's documents, with a title for each. Raw text is a table of one row."""
+
+    table: Table
+    documents: Sequence[Document]
+    titles: Sequence[str]
+
+
+def read_documents(
+    file: str,
+    *,
+    text_column: str | None = None,
+    lines: bool = False,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Source:
+    suffix = "" if is_hub_name(file) else plain_name(Path(file)).suffix.lower()
+    if is_hub_name(file) or suffix in _TABLES:
+        columns = {"text": text_column or TEXT_COLUMNS}
+        table = read_table(file, columns, encoding=encoding, sheet=sheet)
+        titles = [f"{file}, row {number}" for number in table.row_numbers]
+    else:
+        table, titles = _raw_text(file, suffix, encoding), [file]
+    documents = [
+        as_document(text, f"{title}: the text", lines=lines)
+        for text, title in zip(cells(table, "text"), titles, strict=True)
+    ]
+    if not any(documents):
+        raise InputError(f"{file} is empty: it has no text to summarise. Check that it was saved.")
+    return Source(table, documents, titles)
+
+
+def _raw_text(file: str, suffix: str, encoding: str | None) -> Table:
+    if suffix in (*_NOT_TEXT, ".html", ".htm"):
+        raise InputError(f"{file} is not plain text. Save or export its text as a .txt file.")
+    text = read_text(file, encoding)
+    if "\0" in text:
+        raise InputError(
+            f"{file} is not plain text: it holds zero bytes. Save it as UTF-8, or name its "
+            "encoding with --encoding, such as utf-16-le."
+        )
+    return Table(file, ["text"], [[text]], [1], {"text": 0}, Layout(".txt"))

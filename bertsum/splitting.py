@@ -1,0 +1,159 @@
+"""Raw text into sentences, by their offsets.
+
+The layout comes first: which line breaks end a heading, a list item or a paragraph, and which only
+wrap a line. sentencex then splits each block, and whatever is still too long is cut into pieces.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+lazy from sentencex import get_sentence_boundaries
+
+type Span = tuple[int, int]
+
+WIDEST_WRAP = 132  # columns; a longer line was not wrapped
+NARROWEST_WRAP = 40
+LONGEST_HEADING = 80
+LONGEST_SENTENCE = 1000  # characters; a longer one has lost its full stops
+PIECE = 250
+STRETCH = 4000  # characters given to sentencex at once
+
+_LINE = re.compile(r"([^\r\n\f\v\x85\u2028\u2029]*)(?:\r\n|.|\Z)", re.DOTALL)
+_BULLET = re.compile(r"(?:#{1,6}|[-*+–·○●■□◦▪▶※])\s+|[•①-⑳]\s*")
+_NUMBER = re.compile(
+    r"(?:\d{1,2}(?:\.\d{1,2})*[.)]|\(?(?:\d{1,2}|[a-z가-하])\)|[가나다라마][.])\s+"
+)
+_FULL_STOP = re.compile(r"[.!?…。！？।؟][\"'”’»」』)\]*_ ]*(?:\[\d+\])*\Z")
+_ANY_STOP = re.compile(r"[.!?。！？।؟](?!\d)")
+_KOREAN_ENDING = re.compile(r"(?:[다요죠까]|[했었았있없]음|[함됨임])\Z")
+_CUTS = tuple(map(re.compile, (r"[.!?。]\s|[가-힣][다요]\s", r"[,;:，、]\s?(?!\d)", r"\s")))
+
+
+def split_sentences(text: str) -> tuple[list[Span], frozenset[int]]:
+    """Give the spans of the sentences, and the indices of the headings among them."""
+    spans: list[Span] = []
+    headings: set[int] = set()
+    for paragraph in _paragraphs(text):
+        for (start, end), is_heading in _blocks(text, paragraph):
+            found = [(start, end)] if is_heading else _sentences(text, start, end)
+            found = [piece for span in found for piece in _pieces(text, *span)]
+            headings.update(range(len(spans), len(spans) + len(found)) if is_heading else ())
+            spans += found
+    if not spans and text.strip():  # nothing but symbols
+        spans = list(_pieces(text, *trimmed(text, 0, len(text))))
+    return spans, frozenset(headings if len(headings) < len(spans) else ())
+
+
+def ends_sentence(line: str) -> bool:
+    return bool(_FULL_STOP.search(line[-20:]))
+
+
+def trimmed(text: str, start: int, end: int) -> Span:
+    part = text[start:end].lstrip()
+    start = end - len(part)
+    return start, start + len(part.rstrip())
+
+
+def _paragraphs(text: str) -> Iterator[list[Span]]:
+    """Group the lines. One with no letter or digit, such as a rule, counts as blank."""
+    lines = (trimmed(text, *line.span(1)) for line in _LINE.finditer(text))
+    for has_words, group in groupby(lines, lambda line: _has_words(text[slice(*line)])):
+        if has_words:
+            yield list(group)
+
+
+def _blocks(text: str, paragraph: Sequence[Span]) -> Iterator[tuple[Span, bool]]:
+    """Join wrapped lines, leave out list markers, and say of each block whether it is a heading."""
+    lines = [unicodedata.normalize("NFC", text[start:end]) for start, end in paragraph]
+    widths = list(map(_columns, lines))
+    wrap = max(*widths, NARROWEST_WRAP)
+    has_stops = any(map(_ANY_STOP.search, lines))
+    breaks = [
+        n
+        for n, (line, following) in enumerate(pairwise(lines), start=1)
+        if _ends_block(line, following, _is_full(widths[n - 1], following, wrap), has_stops)
+    ]
+    for first, stop in pairwise([0, *breaks, len(lines)]):
+        start, end, line = paragraph[first][0], paragraph[stop - 1][1], lines[first]
+        marker = _marker(text[start:end])
+        is_title = (
+            stop - first == 1
+            and widths[first] <= LONGEST_HEADING
+            and not (_BULLET.match(line) or _ANY_STOP.search(line[len(_marker(line)) :]))
+            and not _KOREAN_ENDING.search(line[-2:])
+        )
+        if _has_words(text[start + len(marker) : end]):
+            start += len(marker)
+        yield (start, end), is_title or _is_markup(line)
+
+
+def _is_full(width: int, following: str, wrap: int) -> bool:
+    """Whether the next word would not have fitted on the line, with room for uneven letters."""
+    return wrap <= WIDEST_WRAP and width + 1 + _columns(following.split()[0]) > 0.8 * wrap
+
+
+def _ends_block(line: str, following: str, is_full: bool, has_stops: bool) -> bool:
+    if _is_markup(line) or _is_markup(following) or _BULLET.match(following):
+        return True
+    if _NUMBER.match(following):  # unless a sentence ends in a number that was wrapped
+        return not is_full or ends_sentence(line) or line[-1] == ":" or bool(_marker(line))
+    if ends_sentence(line):  # on a full line, it may be "Dr."
+        return not is_full or line[-2:-1] == " "
+    if following[0].islower() or line[-1] in ",;":
+        return False
+    if not has_stops and (following[0].isupper() or _KOREAN_ENDING.search(line[-2:])):
+        return True
+    return not is_full
+
+
+def _sentences(text: str, start: int, end: int) -> list[Span]:
+    """Ask sentencex, a stretch at a time, so that time stays linear in an endless paragraph."""
+    starts = [start]
+    while start < end:
+        stop = min(start + STRETCH, end)
+        # One space for each line break and lone surrogate keeps the offsets.
+        flat = re.sub(r"[^\S ]|[\ud800-\udfff]", " ", text[start:stop])
+        found = [start + each["start_index"] for each in get_sentence_boundaries("en", flat)][1:]
+        starts += found
+        start = found[-1] if stop < end and found and found[-1] > start else stop
+    spans: list[Span] = []
+    for span in (trimmed(text, *each) for each in pairwise([*starts, end])):
+        if _has_words(text[slice(*span)]):
+            spans.append(span)
+        elif spans and span[0] < span[1]:  # a stray closing mark
+            spans[-1] = spans[-1][0], span[1]
+    return spans
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[Span]:
+    """Cut an overlong sentence at the best marks that it has, and failing those, anywhere."""
+    is_overlong = end - start > LONGEST_SENTENCE
+    while is_overlong and end - start > PIECE:
+        earliest, latest = start + PIECE // 4, start + PIECE
+        marks = (list(cut.finditer(text, earliest, latest)) for cut in _CUTS)
+        stop = next((found[-1].end() for found in marks if found), latest)
+        yield trimmed(text, start, stop)
+        start = trimmed(text, stop, min(stop + STRETCH, end))[0]
+    yield start, end
+
+
+def _marker(line: str) -> str:
+    match = _BULLET.match(line) or _NUMBER.match(line)
+    return match[0] if match else ""
+
+
+def _is_markup(line: str) -> bool:
+    """Whether a line is a Markdown heading or table row."""
+    return bool(re.match(r"#{1,6}\s|\|.*\|\Z", line))
+
+
+def _has_words(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
+def _columns(line: str) -> int:
+    if line.isascii() or len(line) > WIDEST_WRAP:
+        return len(line)
+    return len(line) + sum(unicodedata.east_asian_width(c) in "WF" for c in line)
