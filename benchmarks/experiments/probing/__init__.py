@@ -1,0 +1,5 @@
+"""Probing's experiments."""
+
+from . import layers, speed
+
+TABLES = (*layers.TABLES, *speed.TABLES)
