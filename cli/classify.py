@@ -1,6 +1,6 @@
 """What the classifiers' commands share: their data options, and printing a run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,13 @@ from ..common.graph.config import papers_cleaning
 from ..common.training.progress import note
 from .options import run_options, stacked, table_options
 from .output import aligned, announce, announce_sample, announce_saved
+lazy from ..common.classify.answers import answers, as_columns
 lazy from ..common.classify.estimator import TextClassifier
 lazy from ..common.classify.report import BASELINE_NAMES
 lazy from ..common.classify.run import run_classifier
 lazy from ..common.data.corpus import SPLITS, Corpus, load_corpus
+lazy from ..common.data.read import read_texts
+lazy from ..common.data.table import Table
 lazy from ..common.runs.options import RunOptions
 lazy from ..common.runs.record import Record, Stopwatch
 
@@ -94,6 +97,17 @@ def train_classifier(
     if corpus.kind == "sample":
         announce_sample(f"repro {model.SYSTEM} --dataset mr", as_json)
     announce_saved(folder, options.report, as_json)
+
+
+def predict_file(
+    model: TextClassifier[Any], file: str, *, n_words: int, **reading: Any
+) -> tuple[Table, list[dict[str, Any]], Mapping[str, Sequence[Any]]]:
+    """Give the input table, an object for each row, and the columns that `--output` adds."""
+    table = read_texts(file, **reading)
+    found = answers(model, table.column("text"), n_words=n_words)
+    if n_unknown := sum("no_known_words" in answer for answer in found):
+        note(f"The model knows no word of {n_unknown:,} of the texts; they are flagged.")
+    return table, found, as_columns(found)
 
 
 def _describe(corpus: Corpus) -> str:

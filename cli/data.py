@@ -2,10 +2,14 @@
 
 import click
 
+from ..bertsum import datasets as bertsum
 from ..common.data import catalogue
 from ..common.data.download import data_home, fetch, is_present
+from ..probing import datasets as probing
+from ..snowball import datasets as snowball
 
-ALL_DATASETS = {each.name: each for each in (*catalogue.DATASETS.values(),)}
+_GROUPS = catalogue.DATASETS.values(), probing.DATASETS, snowball.DATASETS, bertsum.DATASETS
+ALL_DATASETS = {each.name: each for group in _GROUPS for each in group}
 
 
 @click.group()

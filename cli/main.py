@@ -14,8 +14,12 @@ from ..common.training.progress import printable, speaking
 from ..common.training.ranks import rank, together
 from .bench import bench
 from .bertgcn import bertgcn
+from .bertsum import bertsum
 from .data import data
 from .predict import predict
+from .probing import probing
+from .snowball import snowball
+from .summarize import summarize
 from .textgcn import textgcn
 
 
@@ -51,7 +55,7 @@ class _Repro(click.Group):
 
 @click.group(
     cls=_Repro,
-    commands=[textgcn, bertgcn, predict, bench, data],
+    commands=[textgcn, bertgcn, probing, snowball, bertsum, predict, summarize, bench, data],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__)

@@ -3,15 +3,22 @@
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from .. import load
+from ..common.errors import InputError
 from ..common.training.progress import note, printable_json
+from . import bertsum, classify, probing, snowball
 from .options import table_options
-lazy from ..common.classify.answers import answers, as_columns
-lazy from ..common.data.read import read_texts
 lazy from ..common.data.write import check_output, write_table
+
+_PREDICTORS = {
+    "probing": probing.predict_file,
+    "snowball": snowball.predict_file,
+    "bertsum": bertsum.predict_file,
+}
 
 
 @click.command()
@@ -42,17 +49,21 @@ def predict(
 ) -> None:
     """Apply a saved model to the texts in FILE.
 
-    MODEL is a run's folder. FILE is a table, or a .txt file with one text a line. One JSON
-    object is printed for each row.
+    MODEL is a run's folder. FILE is a table, or a .txt file: one text a line, or one document for
+    a summariser. One JSON object is printed for each row.
     """
     if output:
         check_output(output, [file, *model_path.glob("**/model.json")])
-    table = read_texts(file, text_column=text_column, encoding=encoding, sheet=sheet)
-    found = answers(load(model_path), table.column("text"), n_words=explain)
-    if n_unknown := sum("no_known_words" in answer for answer in found):
-        note(f"The model knows no word of {n_unknown:,} of the texts; they are flagged.")
+    model = load(model_path)
+    reading: dict[str, Any] = {"text_column": text_column, "encoding": encoding, "sheet": sheet}
+    if model.SYSTEM not in _PREDICTORS:
+        table, found, columns = classify.predict_file(model, file, n_words=explain, **reading)
+    elif explain:
+        raise InputError(f"--explain is for classifiers, and this is a {model.SYSTEM} model.")
+    else:
+        table, found, columns = _PREDICTORS[model.SYSTEM](model, file, **reading)
     if output:
-        write_table(output, table, as_columns(found))
+        write_table(output, table, columns)
         note(f"Wrote {len(found):,} rows to {output}.")
     else:
         encode = json.JSONEncoder(ensure_ascii=False).encode
