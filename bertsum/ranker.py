@@ -1,6 +1,7 @@
 """A summariser that needs no training: central, early sentences of a usual length win.
 
-Its constants were chosen once, on SciTLDR's development split and 1,000 CNN/DailyMail articles.
+Its constants were chosen on SciTLDR's development split and 1,000 CNN/DailyMail articles, but for
+those of reports, for which there is no such data.
 """
 
 from collections.abc import Iterable, Sequence
@@ -27,20 +28,29 @@ SENTENCES_AT_ONCE = 256
 LEAD_BONUS = 2.5  # for the first sentence, in standard deviations of centrality
 LEAD_REACH = 10  # sentences, over which the bonus falls to 1/e
 NEWS_SENTENCES = 40  # a longer document is less likely to put its point first
+REPORT_SENTENCES, REPORT_HEADINGS = 150, 3  # either makes a document a report
+REPORT_BONUS, REPORT_REACH = 1.0, 5
 USUAL_BYTES = 120  # of UTF-8: about 20 words of English, or 14 of Korean
 
 
-def sentence_scores(sentences: Sequence[str], vectors: np.ndarray) -> np.ndarray:
+def sentence_scores(sentences: Sequence[str], vectors: np.ndarray, n_headings: int) -> np.ndarray:
     """Score from 0 to 1. Centrality is measured against one centroid, so time is linear."""
     units = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
     centroid = units.sum(axis=0)
     in_meaning = units @ centroid / (np.linalg.norm(centroid) + 1e-9)
     in_words = overlaps(list(map(unicode_words, sentences)))[0]
     centrality = (standardised(in_meaning) + standardised(in_words)) / 2
-    n = len(sentences)
-    lead = LEAD_BONUS * min(1, NEWS_SENTENCES / n) * np.exp(-np.arange(n) / LEAD_REACH)
+    place = place_bonus(len(sentences), n_headings)
     sizes = np.array([len(sentence.encode(errors="replace")) for sentence in sentences])
-    return expit(centrality + lead - np.abs(np.log(sizes / USUAL_BYTES)))
+    return expit(centrality + place - np.abs(np.log(sizes / USUAL_BYTES)))
+
+
+def place_bonus(n_sentences: int, n_headings: int) -> np.ndarray:
+    """News puts its point first. A report states it in its opening and in its conclusion."""
+    places = np.arange(n_sentences)
+    if n_sentences >= REPORT_SENTENCES or n_headings >= REPORT_HEADINGS:
+        return REPORT_BONUS * np.exp(-np.minimum(places, places[::-1]) / REPORT_REACH)
+    return LEAD_BONUS * min(1, NEWS_SENTENCES / n_sentences) * np.exp(-places / LEAD_REACH)
 
 
 class Ranker:
@@ -82,7 +92,8 @@ class Ranker:
             tokens = encoder.tokenise(some, SENTENCE_TOKENS)
             vectors.append(encoder.pooled(tokens, np.arange(len(some)), "mean"))
             bar.advance(len(some))
-        scores = sentence_scores(sentences, torch.cat(vectors).numpy(force=True))
+        joined = torch.cat(vectors).numpy(force=True)
+        scores = sentence_scores(sentences, joined, len(document.headings))
         picks = select(sentences, ranking(document, scores), budget)
         return Summary(document, picks, scores.tolist(), unreadable=not is_readable)
 

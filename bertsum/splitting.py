@@ -35,8 +35,9 @@ def split_sentences(text: str) -> tuple[list[Span], frozenset[int]]:
     """Give the spans of the sentences, and the indices of the headings among them."""
     spans: list[Span] = []
     headings: set[int] = set()
+    has_titles = bool(_ANY_STOP.search(text))  # with no full stop anywhere, none stands out
     for paragraph in _paragraphs(text):
-        for (start, end), is_heading in _blocks(text, paragraph):
+        for (start, end), is_heading in _blocks(text, paragraph, has_titles):
             found = [(start, end)] if is_heading else _sentences(text, start, end)
             found = [piece for span in found for piece in _pieces(text, *span)]
             headings.update(range(len(spans), len(spans) + len(found)) if is_heading else ())
@@ -64,7 +65,7 @@ def _paragraphs(text: str) -> Iterator[list[Span]]:
             yield list(group)
 
 
-def _blocks(text: str, paragraph: Sequence[Span]) -> Iterator[tuple[Span, bool]]:
+def _blocks(text: str, paragraph: Sequence[Span], has_titles: bool) -> Iterator[tuple[Span, bool]]:
     """Join wrapped lines, leave out list markers, and say of each block whether it is a heading."""
     lines = [unicodedata.normalize("NFC", text[start:end]) for start, end in paragraph]
     widths = list(map(_columns, lines))
@@ -79,10 +80,11 @@ def _blocks(text: str, paragraph: Sequence[Span]) -> Iterator[tuple[Span, bool]]
         start, end, line = paragraph[first][0], paragraph[stop - 1][1], lines[first]
         marker = _marker(text[start:end])
         is_title = (
-            stop - first == 1
+            has_titles
+            and stop - first == 1
             and widths[first] <= LONGEST_HEADING
             and not (_BULLET.match(line) or _ANY_STOP.search(line[len(_marker(line)) :]))
-            and not _KOREAN_ENDING.search(line[-2:])
+            and not (len(lines) > 1 and _KOREAN_ENDING.search(line[-2:]))
         )
         if _has_words(text[start + len(marker) : end]):
             start += len(marker)

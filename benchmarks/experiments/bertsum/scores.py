@@ -102,14 +102,20 @@ _BASELINE_CLAIMS = [
     Claim("XSum, oracle, ROUGE-1", 29.79, _BASELINES["xsum"], _rouge1("oracle")),
 ]
 
+_CUES = "`tuned`, the cue model alone"
 TUNED = experiment("tuned", "minilm", "scitldr", 2)
 _TUNED_BERT = experiment("tuned", "bert", "scitldr", 10, encoder=BERT_BASE)
 _PAPER = experiment("paper", "bert", "cnndm", 300)
 _MATCHSUM = experiment("paper", "matchsum", "cnndm", 3000, encoder=ROBERTA_BASE, rerank=True)
 _XSUM = experiment("paper", "matchsum", "xsum", 2000, rerank=True, candidate_sizes="1,2")
 _TRAINED = {
-    "scitldr": {"`tuned`, MiniLM": TUNED, "`tuned`, BERT-base": _TUNED_BERT},
+    "scitldr": {
+        _CUES: experiment("tuned", "cues", "scitldr", 0.3, extractor_epochs=0),
+        "`tuned`, MiniLM": TUNED,
+        "`tuned`, BERT-base": _TUNED_BERT,
+    },
     "cnndm": {
+        _CUES: experiment("tuned", "cues", "cnndm", 2, development=DEVELOPMENT, extractor_epochs=0),
         "`tuned`, MiniLM": experiment(
             "tuned", "minilm", "cnndm", 18, development=DEVELOPMENT, most_pairs=4000
         ),
@@ -150,8 +156,8 @@ def _ranker(name: str, dataset: str, minutes: float, **settings: Any) -> Experim
 
 _RANKERS = (
     _ranker("peers-scitldr", "scitldr", 1, peers=True),
-    _ranker("peers-cnndm", "cnndm", 2, peers=True, development=DEVELOPMENT, n_test=300),
-    _ranker("cnndm", "cnndm", 3, development=DEVELOPMENT, n_test=2000),
+    _ranker("peers-cnndm", "cnndm", 2, peers=True, development=DEVELOPMENT, n_test=150),
+    _ranker("cnndm", "cnndm", 3, development=DEVELOPMENT, n_test=1000),
 )
 
 
