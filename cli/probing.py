@@ -12,7 +12,7 @@ from ..common.training.progress import note, printable, printable_json
 from ..probing.config import ProbingConfig
 from ..probing.published import BERT_BASE_SCORES, COMPARABLE, NOT_COMPARABLE
 from .options import config_options, run_options
-from .output import aligned, announce, announce_sample, announce_saved
+from .output import aligned, announce, announce_saved
 lazy from ..common.data.read import read_texts
 lazy from ..common.data.table import Table, Wanted
 lazy from ..common.runs.options import RunOptions
@@ -125,8 +125,7 @@ def _train(
     run = run_probing(models, data, sentences, options, watch)
     click.echo(printable_json(run.record.to_json()) if as_json else printable(_results(run)))
     if data.kind == "sample":
-        announce(SAMPLE_NOTE, as_json)
-        announce_sample("repro probing --dataset open", as_json)
+        announce(f"{SAMPLE_NOTE}\nFor real data, run: repro probing --dataset open", as_json)
     announce_saved(run.folder, options.report, as_json)
 
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from ..common.config import option
 from ..common.encoder.names import BERT_BASE, SMALL_ENGLISH
+from ..common.errors import InputError
 from ..common.training.config import EncoderConfig
 
 _FEW_STEPS: Mapping[str, Any] = {
@@ -76,3 +77,8 @@ class ProbingConfig(EncoderConfig):
     control: bool = option(False, "Add control tasks, and selectivity.")
     description_length: bool = option(False, "Add the online description length (MDL).")
     single_layers: bool = option(False, "Add a probe for each layer alone.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.keep_embeddings and not self.random_encoder:
+            raise InputError("--keep-embeddings changes the random encoder. Add --random-encoder.")

@@ -59,14 +59,14 @@ class SpanAttention(nn.Module):
     def __init__(self, n_probes: int, width: int, size: int) -> None:
         super().__init__()
         self.projection = Linear(n_probes, width, size)
-        query = torch.empty(size, 1).uniform_(-(size**-0.5), size**-0.5)
+        query = torch.empty(1, size).uniform_(-(size**-0.5), size**-0.5)
         self.query = nn.Parameter(query.repeat(n_probes, 1, 1))
 
     def forward(self, mixed: Tensor, slot: Slot) -> Tensor:
         """Pool (probes, pieces, width) into (probes, spans, size)."""
         projected = self.projection(mixed).float()
         n_probes, n_pieces, size = projected.shape
-        scores = (projected @ self.query)[:, slot.members, 0]  # (probes, members)
+        scores = (projected * self.query).sum(dim=-1).index_select(1, slot.members)
         attention = _softmax_within_spans(scores, slot)
         probe = torch.arange(n_probes, device=mixed.device)[:, None]
         pooled = functional.embedding_bag(  # a weighted sum that copies no member
@@ -113,18 +113,15 @@ class EdgeProbes(nn.Module):
         """Give the logits (probes, targets, labels). The large products run in `dtype`."""
         # Dropping the same entries of every layer drops them from every mix.
         kept = self._mask(batch.states[:, 0], self.config.input_dropout, dtype)
-        states = batch.states.transpose(0, 1).to(dtype, memory_format=torch.contiguous_format)
-        states = states * kept
-        parts = [
-            first(pool(self.mix(states.index_select(1, slot.pieces)), slot))
-            .float()
-            .index_select(1, slot.span_of_target)
-            for pool, first, slot in zip(self.pooling, self.first, batch.slots, strict=True)
-        ]
+        states = batch.states.to(dtype, copy=True).mul_(kept[:, None])
+        parts = []
+        for pool, first, slot in zip(self.pooling, self.first, batch.slots, strict=True):
+            spans = pool(self.mix(_layers_first(states, slot.pieces)), slot)
+            parts.append(first(spans).index_select(1, slot.span_of_target))
         logits = sum(parts[1:], parts[0])
         if self.output:
             hidden = functional.layer_norm(logits.tanh(), logits.shape[-1:])
-            hidden = torch.addcmul(self.norm_shift, hidden, self.norm_gain).to(dtype)
+            hidden = hidden * self.norm_gain.to(dtype) + self.norm_shift.to(dtype)
             logits = self.output(hidden * self._mask(hidden[0], self.config.dropout, dtype))
         return logits[:, : len(batch.gold)].float()
 
@@ -151,6 +148,13 @@ class EdgeProbes(nn.Module):
     def _mask(self, like: Tensor, rate: float, dtype: torch.dtype) -> Tensor:
         ones = torch.ones(like.shape, dtype=dtype, device=like.device)
         return dropout(ones, rate) if self.training else ones
+
+
+def _layers_first(states: Tensor, pieces: Tensor) -> Tensor:
+    """Take pieces of (pieces, layers, width) as (layers, pieces, width), in one copy."""
+    _, n_layers, width = states.shape
+    rows = pieces * n_layers + torch.arange(n_layers, device=pieces.device)[:, None]
+    return states.reshape(-1, width).index_select(0, rows.flatten()).view(n_layers, -1, width)
 
 
 def _softmax_within_spans(scores: Tensor, slot: Slot) -> Tensor:

@@ -59,7 +59,7 @@ def profile_figure(metrics: Metrics) -> Figure:
         axes.bar(layers[1:] + 0.2, shares, 0.4, color=[RED if s < 0 else PURPLE for s in shares])
         axes.axhline(0, color=GREY, linewidth=0.6)
         axes.set_title(plain_label(name, 20), loc="left", fontsize=10)
-        figures = f"K(s) = {each['kl_mixing']:.2f}   K(Δ) = {number(each['kl_delta'])}"
+        figures = f"K(s) = {each['kl_mixing']:.2f}, K(Δ) = {number(each['kl_delta'])}"
         axes.set_title(figures, loc="right", fontsize=9)
     low, high = panels[0].get_ylim()
     panels[0].set_ylim(max(low, -0.5), min(high, 1.05))  # one noisy task must not flatten the rest

@@ -8,13 +8,14 @@ from typing import Literal
 
 import numpy as np
 
+from ..common.data.labels import normalise_labels
 from ..common.data.read import is_hub_name
 from ..common.data.splits import stratified_holdout
 from ..common.data.table import listing
 from ..common.errors import InputError
 from .sources.open_tasks import OpenTasks
 from .sources.user_files import Found, Split, UserFiles
-from .tasks import PAPER_TASKS, Sentence, Task
+from .tasks import PAPER_TASKS, Sentence, Target, Task
 
 DEV_SHARE = 0.2
 _ON_REQUEST = ("xpos",)  # some treebanks have thousands of such tags
@@ -84,6 +85,9 @@ def make_task(
     """Drop sentences without targets, hold out a fifth if need be, and add to `notes`."""
     if n_bare := sum(not sentence.targets for sentence in (*train, *(dev or ()))):
         notes.append(f"{name}: sentences without a target are left out ({n_bare:,}).")
+    if name != "xpos":  # in some treebanks' own tags, letter case has a meaning
+        merged = _merge_spellings([*train, *(dev or ())], name, notes)
+        train, dev = merged[: len(train)], None if dev is None else merged[len(train) :]
     train = [sentence for sentence in train if sentence.targets]
     if dev is None:
         held = stratified_holdout([s.text for s in train], [0] * len(train), DEV_SHARE, seed)
@@ -97,6 +101,20 @@ def make_task(
     if unseen := sorted({x for s in task.dev for t in s.targets for x in t.labels} - known):
         notes.append(f"{name}: never seen in training, and counted as missed: {listing(unseen)}.")
     return task
+
+
+def _merge_spellings(sentences: list[Sentence], name: str, notes: list[str]) -> list[Sentence]:
+    typed = [label for s in sentences for target in s.targets for label in target.labels]
+    merged, remarks = normalise_labels(typed)
+    notes += [f"{name}: {text}" for text in remarks]
+    if merged == typed:
+        return sentences
+    spelling = {old: new or old for old, new in zip(typed, merged, strict=True)}
+
+    def respelled(target: Target) -> Target:
+        return target._replace(labels=tuple(sorted({spelling[x] for x in target.labels})))
+
+    return [s._replace(targets=tuple(map(respelled, s.targets))) for s in sentences]
 
 
 def _name_of(source: str) -> str:

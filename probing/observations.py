@@ -8,10 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import spearmanr
 
-from .tasks import SYNTACTIC
+from .tasks import SEMANTIC, SYNTACTIC
 
 HOLDS, FAILS, NOISE, UNTESTED = "holds", "does not hold", "within noise", "not tested"
 
+CLAIMS = (
+    "Tasks follow the pipeline: POS, constituents, dependencies, SRL, coreference.",
+    "Syntactic weights are peaked, and semantic ones (SPR, relations) almost flat.",
+    "Most targets are settled early, while the weights favour higher layers.",
+    "A peak of the weights sits on, or just after, a layer that gains much.",
+    "Semantic decisions sometimes precede and repair syntactic ones.",
+)
 PIPELINE = ("pos", "constituents", "dependencies", "srl", "coref")
 FLAT_TASKS = ("spr", "relations")
 PEAKED_FROM = 0.1  # bits of K(s); BERT-large has 0.19 to 0.87 in syntax, and 0.01 in FLAT_TASKS
@@ -29,18 +36,8 @@ class Observation(NamedTuple):
 
 
 def observe(metrics: Metrics, repairs: Mapping[str, Any] | None) -> list[Observation]:
-    findings = {
-        "Tasks follow the pipeline: POS, constituents, dependencies, SRL, coreference.": _order(
-            metrics
-        ),
-        "Syntactic weights are peaked, and those of SPR and relations almost flat.": _peaks(
-            metrics
-        ),
-        "Most targets are settled early, while the weights favour higher layers.": _early(metrics),
-        "A peak of the weights sits on, or just after, a layer that gains much.": _aligned(metrics),
-        "Semantic decisions sometimes precede and repair syntactic ones.": _repaired(repairs),
-    }
-    return [Observation(claim, *finding) for claim, finding in findings.items()]
+    findings = [*(test(metrics) for test in (_order, _peaks, _early, _aligned)), _repaired(repairs)]
+    return [Observation(claim, *finding) for claim, finding in zip(CLAIMS, findings, strict=True)]
 
 
 def rank_agreement(metrics: Metrics) -> float | None:
@@ -65,7 +62,7 @@ def _below(first: Interval, second: Interval) -> bool | None:
 
 
 def _verdict(checks: Iterable[bool | None]) -> str:
-    """A claim holds if every part clearly does, and fails if any part clearly does."""
+    """A claim holds if every part clearly does, and fails if any part clearly fails."""
     results = list(checks)
     return FAILS if False in results else NOISE if None in results else HOLDS
 
@@ -81,9 +78,11 @@ def _order(metrics: Metrics) -> Finding:
 
 
 def _peaks(metrics: Metrics) -> Finding:
-    peaked, flat = ([name for name in kind if name in metrics] for kind in (SYNTACTIC, FLAT_TASKS))
+    kinds = SYNTACTIC, FLAT_TASKS, SEMANTIC
+    peaked, flat, semantic = ([name for name in kind if name in metrics] for kind in kinds)
+    flat = flat or semantic
     if not (peaked and flat):
-        return UNTESTED, "It needs a syntactic task, and spr or relations."
+        return UNTESTED, "It needs a syntactic task and a semantic one."
     line = (PEAKED_FROM, PEAKED_FROM)
     checks = [_below(line, metrics[name]["kl_mixing_interval"]) for name in peaked]
     checks += [_below(metrics[name]["kl_mixing_interval"], line) for name in flat]
@@ -111,7 +110,7 @@ def _aligned(metrics: Metrics) -> Finding:
             large = [_below((mean, mean), own) for own in near]
             checks[f"{name} (layer {peak})"] = True in large or (None if None in large else False)
     if not checks:
-        return UNTESTED, f"No task's weights are peaked: K(s) is at most {PEAKED_FROM} bits."
+        return NOISE, f"No task's weights have a peak to place: K(s) is at most {PEAKED_FROM} bits."
     evidence = "Δ at the peak, or one layer below, exceeds the mean Δ. " + _tally(checks)
     return _verdict(checks.values()), evidence
 

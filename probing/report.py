@@ -93,9 +93,9 @@ def _sections(
         gallery.plot(
             "profiles",
             figures.profile_figure(metrics),
-            "Δ is what a layer adds to F1, as a share of the best cap's gain over cap 0. K is the "
-            "divergence from an even spread, in bits.",
+            "Δ is what a layer adds to F1, as a share of the best cap's gain over cap 0.",
         ),
+        tables.spread_table(metrics),
         gallery.plot("curves", figures.curve_figure(metrics, baselines), "With 95% intervals."),
         tables.caps_table(metrics, baselines),
     ]

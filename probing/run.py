@@ -23,7 +23,10 @@ from .schedule import describe_schedule
 from .traces import Trace, parse_sentence
 lazy from .report import write_probing_report, write_trace_report
 
-SAMPLE_NOTE = "The sample is model-written and model-labelled, and too small for conclusions."
+SAMPLE_NOTE = (
+    "These scores are a demonstration: the sample is model-written and model-labelled, and too "
+    "small for conclusions."
+)
 
 
 @dataclass(frozen=True)

@@ -22,22 +22,36 @@ def summary_table(metrics: Metrics, baselines: Metrics) -> Table:
             percent(baselines[name]["majority"], 1),
             *(_f1(each, cap) for cap in (0, -1)),
             *(_with_interval(each, key) for key in ("expected_layer", "center_of_gravity")),
-            number(each["kl_delta"]),
-            number(each["kl_mixing"]),
-            number(each["gamma"]),
-            f"{each['steps']:,}",
         ]
         for name, each in metrics.items()
     ]
     caps = ["F1, cap 0", f"F1, cap {depth_of(metrics)}"]
     return Table(
-        ["Task", "Majority", *caps, "Expected layer", "Centre", "K(Δ)", "K(s)", "γ", "Steps"],
+        ["Task", "Majority", *caps, "Expected layer", "Centre of gravity"],
         rows,
         "Development scores, with 95% intervals. Those of F1 and the expected layer come from "
         "resampling sentences, and that of the centre of gravity from seeds. An expected layer is "
-        "undefined where the gain over cap 0 is within noise. Weights start flat, so a low K(s) "
-        "can come from few steps.",
-        range(1, 10),
+        "undefined where the gain over cap 0 is within noise.",
+        range(1, 6),
+    )
+
+
+def spread_table(metrics: Metrics) -> Table:
+    rows = [
+        [
+            name,
+            *(number(each[key]) for key in ("kl_delta", "kl_mixing", "gamma")),
+            each["mixing_weights"].index(max(each["mixing_weights"])),
+            f"{each['steps']:,}",
+        ]
+        for name, each in metrics.items()
+    ]
+    return Table(
+        ["Task", "K(Δ)", "K(s)", "γ", "Heaviest layer", "Steps"],
+        rows,
+        "K is the divergence from an even spread, in bits. Weights start flat, so a low K(s) can "
+        "come from few steps or a low rate.",
+        range(1, 6),
     )
 
 

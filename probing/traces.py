@@ -71,7 +71,7 @@ class Decision:
         return float(np.ptp(self.shares()[:, self.rivals()], axis=0).max())
 
     def story(self) -> str:
-        """Tell the answers in short: "place 0–3, organization 4–12"."""
+        """Tell the answers in short: "place (0–3), organization (4–12)"."""
         answers = self.answers()
         if self.multi_label:
             parts = [f"{', '.join(answers[0]) or 'none'} at 0"]
@@ -83,7 +83,7 @@ class Decision:
         parts = []
         for (label,), run in groupby(range(len(answers)), answers.__getitem__):
             first, *later = run
-            parts.append(f"{label} {first}–{later[-1]}" if later else f"{label} {first}")
+            parts.append(f"{label} ({first}–{later[-1]})" if later else f"{label} ({first})")
         return ", ".join(parts)
 
     def to_json(self) -> dict[str, Any]:

@@ -41,6 +41,7 @@ class Tree:
     id: str = ""
     words: list[Word] = field(default_factory=list)
     has_empty_node: bool = False
+    last_range: tuple[int, int] = (0, 0)  # the word that it ends on, and its line
 
     @property
     def forms(self) -> Words:
@@ -63,7 +64,7 @@ def parse_conllu(lines: Iterable[str], file: str) -> Iterator[Tree]:
         line = raw.rstrip("\r\n")
         if not line.strip():
             if tree and tree.words:
-                _check_heads(tree)
+                _check_references(tree)
                 yield tree
             tree = None
             continue
@@ -122,6 +123,7 @@ def _add_line(tree: Tree, line: str, number: int) -> None:
                 f"the range {index} must start at the next word, {expected}, and cover two or "
                 "more. Put it just above its words."
             )
+        tree.last_range = int(covered[2]), number
     elif not _NUMBER.fullmatch(index) or int(index) != expected:
         raise malformed(
             f"the ID is {listing([index])}, and {expected} was expected. Number each sentence's "
@@ -135,7 +137,13 @@ def _add_line(tree: Tree, line: str, number: int) -> None:
         tree.words.append(Word(form, upos, xpos, governor, relation, misc, number))
 
 
-def _check_heads(tree: Tree) -> None:
+def _check_references(tree: Tree) -> None:
+    end, line = tree.last_range
+    if end > len(tree.words):
+        raise InputError(
+            f"{tree.file}, line {line}: the range ends at word {end}, in a sentence of "
+            f"{len(tree.words)} words. Put each of its words on a line below it."
+        )
     for index, word in enumerate(tree.words, start=1):
         if word.head == index or (word.head or 0) > len(tree.words):
             raise InputError(
