@@ -55,6 +55,18 @@ class Layout:
         queries = query.view(len(query), self._n_heads, 1, -1).split(list(map(len, self._masks)))
         return self._contexts(queries, key, value, rate).view(query.shape)
 
+    def attend_from(
+        self, places: Tensor, query: Tensor, key: Tensor, value: Tensor, rate: float
+    ) -> Tensor:
+        """Do the same with a query for each of the ascending `places`: (places, width)."""
+        texts = torch.searchsorted(self.starts, places, right=True) - 1
+        slots = torch.arange(len(texts)) - torch.searchsorted(texts, texts)
+        padded = query.new_zeros(len(self.starts), int(slots.max()) + 1, query.shape[1])
+        heads = padded.index_put((texts, slots), query).unflatten(2, (self._n_heads, -1))
+        heads = heads.transpose(1, 2)  # (texts, heads, slots, head width)
+        contexts = self._contexts(heads.split(list(map(len, self._masks))), key, value, rate)
+        return contexts.view(heads.shape)[texts, :, slots].flatten(1)
+
     def _contexts(
         self, queries: Sequence[Tensor], key: Tensor, value: Tensor, rate: float
     ) -> Tensor:

@@ -33,7 +33,7 @@ from .tokens import Tokens, align, join_words, ranges, tokenise
 from .used_rows import UsedRows
 
 type Pooling = Literal["first", "mean"]
-type Output = Literal["first", "mean", "last", "all"]
+type Output = Literal["first", "mean", "markers", "last", "all"]
 type Rows = Sequence[int] | np.ndarray | Tensor
 
 PROCESSOR_PIECE = 2048  # tokens; larger pieces fall out of a processor's cache
@@ -146,6 +146,10 @@ class Encoder(nn.Module):
         """Give the texts' tokens end to end: (tokens, width), or (tokens, layers + 1, width)."""
         return self(tokens, rows, "all" if all_layers else "last")
 
+    def at_markers(self, tokens: Tokens, rows: Rows) -> Tensor:
+        """Give the top layer at every [CLS], for texts that have several: (markers, width)."""
+        return self(tokens, rows, "markers")
+
     def forward(self, tokens: Tokens, rows: Rows, output: Output) -> Tensor:
         """Encode in pieces, and join them in the order of `rows`, in float32.
 
@@ -161,8 +165,17 @@ class Encoder(nn.Module):
         seed = int(torch.randint(2**31, ())) if self.training else 0
         with seeded(seed, rank(), device=self.device):
             own = self._in_pieces(tokens, rows[shares[rank()]], output)
-        parts = gathered(own, [_n_outputs(lengths[share], output) for share in shares])
-        return _in_order(parts, shares, lengths, output)
+        sizes = self._sizes(tokens, rows, output)
+        parts = gathered(own, [_n_outputs(sizes[share], output) for share in shares])
+        return _in_order(parts, shares, sizes, output)
+
+    def _sizes(self, tokens: Tokens, rows: np.ndarray, output: Output) -> np.ndarray:
+        """Count each text's tokens, or its markers if only those are wanted."""
+        lengths = tokens.lengths_of(rows)
+        if output != "markers":
+            return lengths
+        is_marker = tokens.ids[tokens.places(rows)] == self.tokenizer.cls_token_id
+        return np.add.reduceat(is_marker, lengths.cumsum() - lengths)
 
     def _in_pieces(self, tokens: Tokens, rows: np.ndarray, output: Output) -> Tensor:
         lengths = tokens.lengths_of(rows)
@@ -180,7 +193,7 @@ class Encoder(nn.Module):
             else:
                 parts.append(run())
             tokens_left -= lengths[piece].sum()
-        return _in_order(parts, pieces, lengths, output)
+        return _in_order(parts, pieces, self._sizes(tokens, rows, output), output)
 
     def encode(
         self,
@@ -277,7 +290,7 @@ class Encoder(nn.Module):
 
 
 def _n_outputs(lengths: np.ndarray, output: Output) -> int:
-    return int(lengths.sum()) if output in ("last", "all") else len(lengths)
+    return int(lengths.sum()) if output in ("markers", "last", "all") else len(lengths)
 
 
 def _in_order(
@@ -285,6 +298,6 @@ def _in_order(
 ) -> Tensor:
     """Join the outputs of some pieces of a batch, in the batch's order."""
     order = np.concat(pieces)
-    if output in ("last", "all"):
+    if output in ("markers", "last", "all"):
         order = ranges((lengths.cumsum() - lengths)[order], lengths[order])
     return torch.cat(parts)[torch.as_tensor(order.argsort(), device=parts[0].device)]

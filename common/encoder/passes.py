@@ -1,10 +1,12 @@
 """Two ways through a transformers model, with the same result: padded, and packed.
 
 Both take the ids of some texts end to end, sorted by length, and give the states of the
-"first" tokens (texts, width), of the "last" layer (tokens, width) or of "all" layers
-(tokens, layers + 1, width).
+"first" tokens (texts, width), of all "markers", which are every [CLS] (markers, width), of the
+"last" layer (tokens, width) or of "all" layers (tokens, layers + 1, width).
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -15,7 +17,7 @@ from .attention import Layout
 from .tables import model_inputs
 from .tokens import ranges
 
-type Wanted = Literal["first", "last", "all"]
+type Wanted = Literal["first", "markers", "last", "all"]
 
 PACKABLE = frozenset({"bert", "camembert", "distilbert", "roberta", "xlm-roberta"})
 ROW_STEP = 32  # tokens; a bf16 kernel is compiled for each new shape, so shapes should recur
@@ -40,6 +42,8 @@ def padded_pass(
     output = model(**inputs, attention_mask=mask.long(), output_hidden_states=wanted == "all")
     if wanted == "all":
         return torch.stack([states[mask] for states in output.hidden_states], dim=1)
+    if wanted == "markers":
+        return output.last_hidden_state[padded == ids[0]]
     return output.last_hidden_state[:, 0] if wanted == "first" else output.last_hidden_state[mask]
 
 
@@ -48,6 +52,8 @@ def packed_pass(
 ) -> Tensor:
     """Run the texts as one row, so that each weight meets all tokens in a single product."""
     n_wanted = len(lengths) if wanted == "first" else len(ids)
+    if wanted == "markers":
+        n_wanted = int((ids == ids[0]).sum())
     if filler := -len(ids) % ROW_STEP:  # one more text, whose states are thrown away
         ids, lengths = torch.cat([ids, ids[:1].expand(filler)]), np.append(lengths, filler)
         if segments is not None:
@@ -68,23 +74,28 @@ def _through_layers(
     earlier = []
     for layer in layers:
         if wanted == "first" and layer is layers[-1]:
-            return _first_tokens_through(layer, states[0], layout)
+            return _tokens_through(layer, states[0], layout.starts, layout.attend_from_first)
+        if wanted == "markers" and layer is layers[-1]:
+            places = (ids == ids[0]).nonzero()[:, 0]
+            return _tokens_through(layer, states[0], places, partial(layout.attend_from, places))
         if wanted == "all":
             earlier.append(states[0])
         states = layer(states, layout=layout)
     return torch.stack([*earlier, states[0]], dim=1) if wanted == "all" else states[0]
 
 
-def _first_tokens_through(layer: Any, states: Tensor, layout: Layout) -> Tensor:
-    """Apply a layer to the first tokens alone. The others supply only keys and values."""
-    first = states[layout.starts]
+def _tokens_through(
+    layer: Any, states: Tensor, places: Tensor, attend: Callable[..., Tensor]
+) -> Tensor:
+    """Apply a layer to some tokens alone. The others supply only keys and values."""
+    chosen = states[places]
     if hasattr(layer, "ffn"):  # DistilBERT's names
         own = layer.attention
-        projected = own.q_lin(first), own.k_lin(states), own.v_lin(states)
-        context = layout.attend_from_first(*projected, own.dropout.p * own.training)
-        attended = layer.sa_layer_norm(own.out_lin(context) + first)
+        projected = own.q_lin(chosen), own.k_lin(states), own.v_lin(states)
+        context = attend(*projected, own.dropout.p * own.training)
+        attended = layer.sa_layer_norm(own.out_lin(context) + chosen)
         return layer.output_layer_norm(layer.ffn(attended) + attended)
     own = layer.attention.self
-    projected = own.query(first), own.key(states), own.value(states)
-    context = layout.attend_from_first(*projected, own.dropout.p * own.training)
-    return layer.feed_forward_chunk(layer.attention.output(context, first))
+    projected = own.query(chosen), own.key(states), own.value(states)
+    context = attend(*projected, own.dropout.p * own.training)
+    return layer.feed_forward_chunk(layer.attention.output(context, chosen))
