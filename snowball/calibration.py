@@ -1,6 +1,7 @@
 """Practice on held-out old relations, where thresholds and settings are chosen."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,8 +10,11 @@ from .data.episodes import Pool
 from .data.labelled import Labelled
 from .ground import Encoded, Lesson
 from .learner import Learner
+from .scores import best_threshold
+from .tuned_ball import SHARPNESS
 
 EPISODES_EACH = 4
+THRESHOLD_WITHOUT_PRACTICE = 0.0  # the best for a frozen MiniLM on FewRel's held-out relations
 
 
 @dataclass(frozen=True)
@@ -24,8 +28,19 @@ class Trial:
         return self.pool.take(self.rows)
 
 
+def calibrate(learner: Learner, shots: int, names: Mapping[str, str] | None = None) -> None:
+    """Set the tuned method's threshold to the one with the best mean F1 in practice."""
+    learner.ground.config = replace(learner.config, threshold=0.0)
+    threshold = THRESHOLD_WITHOUT_PRACTICE
+    if trials := practice(learner, shots, names=names):
+        view = learner.view(learner.ground.part_b)
+        scored = [(t.gold, learner.start(t.lesson).classifier.logits(view[t.rows])) for t in trials]
+        threshold = round(best_threshold(scored) / SHARPNESS, 4)
+    learner.ground.config = replace(learner.config, threshold=threshold)
+
+
 def practice(
-    learner: Learner, shots: int, each: int = EPISODES_EACH, names: dict[str, str] | None = None
+    learner: Learner, shots: int, each: int = EPISODES_EACH, names: Mapping[str, str] | None = None
 ) -> list[Trial]:
     """Draw episodes from part B, as if the held-out relations were new: they give no negatives.
 

@@ -11,6 +11,7 @@ from ..common.training.config import EncoderConfig
 
 CNN = "cnn"
 HELD_OUT = 12  # old relations on which settings and thresholds are chosen
+FROZEN_LENGTH = 96  # a sentence that fits is encoded once, however many pairs it has
 ENGLISH_NER = "dslim/bert-base-NER"
 
 _SMALL: Mapping[str, Any] = {
@@ -23,6 +24,10 @@ _SMALL: Mapping[str, Any] = {
     "pretrain_rate": 1e-4,
     "held_out": HELD_OUT,
     "negatives_per_relation": 100,
+    "alpha": 0.8,
+    "beta": 0.8,
+    "learning_rate": 0.002,
+    "mu": 3.0,
 }
 
 _SMALL_CNN: Mapping[str, Any] = {
@@ -39,8 +44,8 @@ class SnowballConfig(EncoderConfig):
 
     RECIPES: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "paper": {},
-        "short": {**_SMALL, "encoder": SMALL_ENGLISH, "corpus_size": 250_000},
-        "tuned": {**_SMALL, "encoder": "auto", "method": "tuned"},
+        "short": {**_SMALL, "encoder": SMALL_ENGLISH, "corpus_size": 250_000, "k2": 10},
+        "tuned": {**_SMALL, "encoder": "auto", "method": "tuned", "beta": 0.9},
     }
     CNN_RECIPES: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "paper": {"pretrain_epochs": 100, "pretrain_rate": 1.0},
@@ -76,7 +81,9 @@ class SnowballConfig(EncoderConfig):
     method: str = option(
         "paper", "How sentences are scored and the classifier fitted.", choices=("paper", "tuned")
     )
-    corpus_size: int | None = option(None, "Most rows of the corpus to use.", kind=int, at_least=1)
+    corpus_size: int | None = option(
+        None, "Use only the corpus's first rows.", kind=int, at_least=1
+    )
     rounds: int = option(5, "Rounds, each of two phases.", at_least=0, at_most=1000)
     max_accepted: int | None = option(
         None, "Stop once this many sentences are held, examples included.", kind=int, at_least=1
@@ -97,24 +104,30 @@ class SnowballConfig(EncoderConfig):
         None, "Sentences of each old relation to draw negatives from.", kind=int, at_least=1
     )
 
-    added_weight: float = option(0.3, "Tuned: an addition's weight, in examples.", at_least=0)
-    name_weight: float = option(1.0, "Tuned: the relation's name's, in examples.", at_least=0)
+    added_weight: float = option(0.15, "Tuned: an addition's weight, in examples.", at_least=0)
+    name_weight: float = option(1.5, "Tuned: the relation's name's, in examples.", at_least=0)
     diversity: float = option(0.5, "Tuned: the penalty for resembling S.", at_least=0)
     mined_negatives: int = option(
         128, "Tuned: clusters of the corpus that serve as rivals.", at_least=0, at_most=2000
     )
-    rival_weight: float = option(0.4, "Tuned: the penalty for resembling a rival.", at_least=0)
-    threshold: float = option(0.06, "Tuned: the cosine that a yes needs; raise it for precision.")
+    rival_weight: float = option(0.55, "Tuned: the penalty for resembling a rival.", at_least=0)
+    threshold: float | None = option(
+        None,
+        "Tuned: the margin that a yes needs, such as 0.1; if not set, it is calibrated.",
+        kind=float,
+    )
     threshold_share: float = option(
-        0.3, "Tuned: the share of the examples' own cosine that is added to it.", at_least=0
+        0.35, "Tuned: the share of the examples' own cosine that is added to it.", at_least=0
     )
 
     @classmethod
     def resolve(cls, recipe: str, **given: Any) -> Self:
-        """The CNN has pre-training defaults of its own in each recipe."""
+        """The CNN and a frozen encoder have some defaults of their own."""
         if str(given.get("encoder")).lower() == CNN:
             own = {"max_length": 40, "pair_batch_size": 128, **cls.CNN_RECIPES.get(recipe, {})}
             given = own | given | {"encoder": CNN}
+        elif given.get("pretraining") == "frozen":
+            given = {"max_length": FROZEN_LENGTH} | given
         return super().resolve(recipe, **given)
 
     def __post_init__(self) -> None:

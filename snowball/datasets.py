@@ -59,4 +59,14 @@ RE_DOCRED = NamedDataset(
     ),
 )
 
-DATASETS = (FEWREL, DOCRED, RE_DOCRED)
+GLOVE = NamedDataset(
+    "glove",
+    "Word vectors for Neural Snowball's CNN and for BREDS (862 MB)",
+    "Pennington et al. 2014. PDDL 1.0.",
+    _files(
+        "https://downloads.cs.stanford.edu/nlp/data",
+        {"glove.6B.zip": "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb"},
+    ),
+)
+
+DATASETS = (FEWREL, DOCRED, RE_DOCRED, GLOVE)

@@ -1,7 +1,7 @@
 """`Snowball`: a few examples and a corpus in, a classifier of one relation out."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +15,7 @@ from ..common.runs.store import SavedModel
 from ..common.training.checkpoints import Checkpoints
 from ..common.training.progress import progress
 from .audit import rounds_of
+from .calibration import calibrate
 from .config import CNN, SnowballConfig
 from .data.corpus import NameSource
 from .data.labelled import Labelled
@@ -90,16 +91,21 @@ class Snowball(Estimator[SnowballConfig]):
         old: OldRelations,
         examples: Sequence[Instance],
         queries: Sequence[Instance] = (),
+        relation_names: Mapping[str, str] | None = None,
         checkpoints: Checkpoints | None = None,
     ) -> Learner:
-        """Pre-train and encode, for any number of relations. `examples` show the language."""
+        """Pre-train and encode, for any number of relations. `examples` are those of one."""
         config = self.resolved_config()
         if len(old.relations) < LEAST_OLD_RELATIONS:
             config, old = self._without_old_relations(config), OldRelations(Labelled(), Labelled())
         texts = [[each.text for each in rows] for rows in (examples, corpus)]
         config = replace(config, encoder=encoder_name(config, *texts))
         encoder = new_encoder(config, *texts)
-        return Learner(Ground(encoder, corpus, old, queries, config, checkpoints or Checkpoints()))
+        ground = Ground(encoder, corpus, old, queries, config, checkpoints or Checkpoints())
+        learner = Learner(ground)
+        if learner.is_tuned and config.threshold is None:
+            calibrate(learner, len(examples), relation_names)
+        return learner
 
     def adopt(self, learner: Learner, lesson: Lesson, ball: Ball, relation: str | None) -> Self:
         """Become the classifier that a snowball ended with."""
@@ -144,7 +150,7 @@ class Snowball(Estimator[SnowballConfig]):
                 "relations. Give them with --dataset, or use --recipe tuned with a frozen "
                 "sentence encoder, which needs none."
             )
-        return replace(config, pretraining="frozen")
+        return self.CONFIG.resolve(self.recipe, **self._settings | {"pretraining": "frozen"})  # pyright: ignore
 
     def _to_stored(self) -> Stored:
         classifier = self._classifier

@@ -45,11 +45,16 @@ def encode_pool(learner: Learner, job: Job) -> Encoded:
 
 
 def evaluate(
-    learner: Learner, job: Job, pool: Encoded, lessons: Sequence[Lesson], balls: Sequence[Ball]
+    learner: Learner,
+    job: Job,
+    pool: Encoded,
+    lessons: Sequence[Lesson],
+    balls: Sequence[Ball],
+    n_traced: int = TRACED_EPISODES,
 ) -> Evaluation:
     result, view = Evaluation(), learner.view(pool)
     runs = list(zip(job.episodes, lessons, balls, strict=True))
-    traces = [_trace(learner, job, pool, view, *run) for run in runs[:TRACED_EPISODES]]
+    traces = [_trace(learner, job, pool, view, *run) for run in runs[:n_traced]]
     result.by_round = [_mean(rounds) for rounds in _by_round(traces)]
     result.counts = _mean([_counts(job, episode, ball) for episode, _, ball in runs])
     if not job.pool.gold(job.episodes[0]).any():

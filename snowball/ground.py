@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..common.errors import InputError
 from ..common.training.checkpoints import Checkpoints
 from .config import SnowballConfig
 from .data.old import OldRelations, first_of_each
@@ -91,11 +92,18 @@ class Ground:
         self._encoders = [CachedEncoder(each) for each in encoders]
 
         # The whole corpus is encoded, so that other queries or examples find it in the cache.
-        self.corpus = self.encode(corpus, "Encoding the corpus")
-        self.index = CorpusIndex(corpus)
+        self.use_corpus(self.encode(corpus, "Encoding the corpus"), kept_out)
+
+    def use_corpus(self, corpus: Encoded, kept_out: Sequence[Instance]) -> None:
+        self.corpus, self.index = corpus, CorpusIndex(corpus.instances)
         self.open = np.ones(len(corpus), bool)
-        self.open[self.index.sentences_of([*kept_out, *old.part_b.instances])] = False
-        rows = np.random.default_rng(config.seed).permutation(np.flatnonzero(self.open))
+        self.open[self.index.sentences_of([*kept_out, *self.old.part_b.instances])] = False
+        if not self.open.any():
+            raise InputError(
+                "Every sentence of the corpus is also a query, and queries are kept out of it. "
+                "Give --corpus other sentences."
+            )
+        rows = np.random.default_rng(self.config.seed).permutation(np.flatnonzero(self.open))
         self.background = rows[:BACKGROUND]
 
     def encode(self, instances: Sequence[Instance], title: str = "Encoding") -> Encoded:

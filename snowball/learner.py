@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..common.training.progress import progress
+from .config import SnowballConfig
 from .ground import Encoded, Ground, Lesson
 from .instances import Instance
 from .linear import Linear
@@ -18,8 +19,12 @@ from .vectors import as_float32
 
 class Learner:
     def __init__(self, ground: Ground) -> None:
-        self.ground, self.config = ground, ground.config
+        self.ground = ground
         self.is_tuned = ground.config.method == "tuned"
+
+    @property
+    def config(self) -> SnowballConfig:
+        return self.ground.config
 
     @cached_property
     def space(self) -> Space:

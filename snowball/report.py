@@ -96,10 +96,10 @@ def _by_round(record: Record) -> list[Block]:
 
 def _additions(rounds: Sequence[Mapping[str, Any]]) -> Block:
     rows = [
-        [entry["round"], PHASE_NAMES[a["phase"] - 1], f"{a['score']:.2f}", a["head"], a["tail"]]
-        + [_short(a["text"])]
+        [entry["round"], PHASE_NAMES[a["phase"] - 1], f"{a['score']:.2f}", *texts]
         for entry in rounds
         for a in entry["added"]
+        for texts in [[_short(a[key]) for key in ("head", "tail", "text")]]
     ]
     if not rows:
         return "No round added a sentence."

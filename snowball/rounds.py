@@ -110,7 +110,7 @@ class Ball(ABC):
 
 
 def roll(balls: Sequence[Ball], vectors: np.ndarray, bar: Progress | None = None) -> None:
-    """Run every round. Balls roll side by side, so that one pass over the corpus serves them all."""
+    """Run every round. Balls roll side by side, so one pass over the corpus serves them all."""
     for group in batched(balls, max(LOGITS_AT_ONCE // max(len(vectors), 1), 1), strict=False):
         for round_ in range(1, group[0].config.rounds + 1):
             if rolling := [ball for ball in group if ball.room]:

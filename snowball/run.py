@@ -19,7 +19,7 @@ from .data.job import Job
 from .data.reading import REJECT_COLUMN
 from .estimator import Snowball
 from .evaluation import SNOWBALL, encode_pool, evaluate
-from .ground import Encoded
+from .ground import Encoded, Lesson
 from .instances import digest
 from .learner import Learner
 lazy from .report import write_snowball_report
@@ -56,7 +56,20 @@ def run_snowball(
 
 def prepare(model: Snowball, job: Job, checkpoints: Checkpoints | None = None) -> Learner:
     examples = job.pool.instances(job.episodes[0].examples)
-    return model.prepare(job.corpus.instances, job.old, examples, job.pool.queries, checkpoints)
+    corpus, queries = job.corpus.instances, job.pool.queries
+    return model.prepare(corpus, job.old, examples, queries, hints_of(job), checkpoints)
+
+
+def hints_of(job: Job) -> dict[str, str]:
+    return {relation: hint for relation in job.old.relations if (hint := job.hint(relation))}
+
+
+def lessons_of(learner: Learner, job: Job, pool: Encoded) -> list[Lesson]:
+    return learner.lessons(
+        [pool.take(episode.examples) for episode in job.episodes],
+        [job.hint(episode.relation) for episode in job.episodes],
+        job.negatives.instances,
+    )
 
 
 def run_episodes(
@@ -66,11 +79,7 @@ def run_episodes(
     with watch.stage("prepare"):
         learner = prepare(model, job, checkpoints)
         pool = encode_pool(learner, job)
-        lessons = learner.lessons(
-            [pool.take(episode.examples) for episode in job.episodes],
-            [job.hint(episode.relation) for episode in job.episodes],
-            job.negatives.instances,
-        )
+        lessons = lessons_of(learner, job, pool)
     relation, config, ground = job.episodes[0].relation, learner.config, learner.ground
     with watch.stage("fit"):
         balls = learner.learn(lessons)

@@ -11,13 +11,15 @@ from .vectors import as_float32, unit
 from .whitening import Whitening
 
 LEAST_FITTED = 5000  # vectors; the corpus makes up what the old relations lack
-SMALLEST_CLUSTER = 8  # on average
+TYPICAL = 256  # random sentences of the corpus
+SMALLEST_CLUSTER = 75  # on average; smaller ones would split the target, and turn parts against it
 CLUSTER_STEPS = 8
 
 
 class Space:
     def __init__(self, ground: Ground) -> None:
         self._ground = ground
+        self._clusters: dict[int, np.ndarray] = {}
         held_out = ground.old.held_out(HELD_OUT)
         old = ground.negatives_without(tuple(held_out) if len(held_out) == HELD_OUT else ())
         if old.relations is None:
@@ -37,6 +39,10 @@ class Space:
         return self.whitening(self._ground.corpus.vectors)
 
     @cached_property
+    def typical(self) -> np.ndarray:
+        return as_float32(self.corpus[self._ground.background[:TYPICAL]])
+
+    @cached_property
     def old_prototypes(self) -> dict[str, np.ndarray]:
         negatives = self._ground.negatives
         if negatives.relations is None:
@@ -44,12 +50,13 @@ class Space:
         vectors, groups = self.project(negatives.vectors), rows_by_relation(negatives.relations)
         return {relation: unit(vectors[rows].sum(axis=0)) for relation, rows in groups.items()}
 
-    @cached_property
-    def clusters(self) -> np.ndarray:
-        """The centres of what the corpus talks about, whatever that is."""
-        config, vectors = self._ground.config, as_float32(self.corpus[self._ground.background])
-        size = min(config.mined_negatives, len(vectors) // SMALLEST_CLUSTER)
-        return spherical_k_means(vectors, size)
+    def clusters(self, most: int) -> np.ndarray:
+        """Give the centres of what the corpus talks about, whatever that is."""
+        if most not in self._clusters:
+            vectors = as_float32(self.corpus[self._ground.background])
+            size = min(most, len(vectors) // SMALLEST_CLUSTER)
+            self._clusters[most] = spherical_k_means(vectors, size)
+        return self._clusters[most]
 
 
 def spherical_k_means(vectors: np.ndarray, size: int) -> np.ndarray:

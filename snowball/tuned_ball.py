@@ -14,7 +14,7 @@ SHORTLIST = 8  # times the quota: the best candidates, among which diversity dec
 MOST_SCORED = 1000
 USUAL_COHESION = 0.3  # assumed for a single example
 REFUSAL = 0.1  # how far below the threshold a user's negative is put
-K = {"drop": 0.7, "cap": 9.0, "mined": 1.0}
+K = {"drop": 1.0, "mined": 0.7}
 
 
 def cohesion(examples: np.ndarray) -> float:
@@ -33,13 +33,14 @@ class TunedBall(Ball):
         if len(lesson.hints):
             self._anchor += config.name_weight * space.project(lesson.hints.vectors).mean(axis=0)
         own = cohesion(self._examples)
-        self._threshold = config.threshold + config.threshold_share * own
+        self._threshold = (config.threshold or 0) + config.threshold_share * own
         old = [v for name, v in space.old_prototypes.items() if name not in lesson.unknown]
-        likeness = space.clusters @ self._examples.mean(axis=0)
-        mined = space.clusters[likeness < K["drop"] * own] * K["mined"]
-        rivals = config.rival_weight * np.vstack([*old, mined])
-        likeness = rivals @ self._examples.mean(axis=0)
-        self._rivals = rivals * np.minimum(1, K["cap"] * own / likeness.clip(1e-6))[:, None]
+        clusters = space.clusters(config.mined_negatives)
+        # A cluster that is as near to the examples as they are to each other may be the target.
+        mined = clusters[clusters @ self._examples.mean(axis=0) < K["drop"] * own] * K["mined"]
+        self._rivals = config.rival_weight * np.vstack([*old, mined])
+        # Every sentence is somewhat like some rival; only what exceeds that counts against it.
+        self._threshold -= float((space.typical @ self._rivals.T).max(axis=1, initial=0).mean())
         super().__init__(lesson.examples.instances, ground.index, ground.open_for(lesson), config)
 
     def fit(self) -> Prototype:

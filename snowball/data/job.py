@@ -97,7 +97,12 @@ def load_job(request: Request, reader: Reader, config: SnowballConfig) -> Job:
     dataset, relation = _dataset_and_target(request, reader, examples, notes)
     corpus, corpus_path, new = _corpus(request, dataset, reader, names, notes)
     seed = config.seed
-    corpus = corpus.sample(config.corpus_size, seed).sample(request.limit, seed)
+    if config.corpus_size and len(corpus) > config.corpus_size:
+        notes.append(
+            f"Only the first {config.corpus_size:,} of the corpus's {len(corpus):,} rows are used (--corpus-size)."
+        )
+        corpus = corpus.take(range(config.corpus_size))
+    corpus = corpus.sample(request.limit, seed)
     new = new.sample(request.limit, seed)
     old = OldRelations.divide(dataset.old.sample(request.limit, seed))
 
