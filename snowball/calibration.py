@@ -14,7 +14,7 @@ from .scores import best_threshold
 from .tuned_ball import SHARPNESS
 
 EPISODES_EACH = 4
-THRESHOLD_WITHOUT_PRACTICE = 0.0  # the best for a frozen MiniLM on FewRel's held-out relations
+THRESHOLD_WITHOUT_PRACTICE = 0.12  # the best for a frozen MiniLM on FewRel's held-out relations
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ from .rounds import Ball
 from .whitening import Whitening
 
 LEAST_OLD_RELATIONS = 2
+LEAST_FOR_PRETRAINING = 2000  # sentences; with fewer, the tuned method leaves its encoder frozen
 
 
 class Snowball(Estimator[SnowballConfig]):
@@ -95,9 +96,9 @@ class Snowball(Estimator[SnowballConfig]):
         checkpoints: Checkpoints | None = None,
     ) -> Learner:
         """Pre-train and encode, for any number of relations. `examples` are those of one."""
-        config = self.resolved_config()
+        config = self._config_for(old)
         if len(old.relations) < LEAST_OLD_RELATIONS:
-            config, old = self._without_old_relations(config), OldRelations(Labelled(), Labelled())
+            old = OldRelations(Labelled(), Labelled())
         texts = [[each.text for each in rows] for rows in (examples, corpus)]
         config = replace(config, encoder=encoder_name(config, *texts))
         encoder = new_encoder(config, *texts)
@@ -142,15 +143,20 @@ class Snowball(Estimator[SnowballConfig]):
         is_refused = [bool(self._refused) and _digest(each) in self._refused for each in instances]
         return np.where(is_refused, 0.0, self._classifier.probabilities(vectors))
 
-    def _without_old_relations(self, config: SnowballConfig) -> SnowballConfig:
-        asked = self._settings.get("pretraining", "frozen" if config.method == "tuned" else None)
-        if asked != "frozen" or config.encoder == CNN:
+    def _config_for(self, old: OldRelations) -> SnowballConfig:
+        config, has_old = self.resolved_config(), len(old.relations) >= LEAST_OLD_RELATIONS
+        is_little = not has_old or len(old.part_a) < LEAST_FOR_PRETRAINING
+        if config.method == "tuned" and config.encoder != CNN and is_little:
+            config = SnowballConfig.resolve(
+                self.recipe, **{"pretraining": "frozen"} | self._settings
+            )
+        if config.pretraining != "frozen" and not has_old:
             raise InputError(
                 f"Pre-training needs labelled sentences of at least {LEAST_OLD_RELATIONS} old "
                 "relations. Give them with --dataset, or use --recipe tuned with a frozen "
                 "sentence encoder, which needs none."
             )
-        return self.CONFIG.resolve(self.recipe, **self._settings | {"pretraining": "frozen"})  # pyright: ignore
+        return config
 
     def _to_stored(self) -> Stored:
         classifier = self._classifier

@@ -11,7 +11,6 @@ from .vectors import as_float32, unit
 from .whitening import Whitening
 
 LEAST_FITTED = 5000  # vectors; the corpus makes up what the old relations lack
-TYPICAL = 256  # random sentences of the corpus
 SMALLEST_CLUSTER = 75  # on average; smaller ones would split the target, and turn parts against it
 CLUSTER_STEPS = 8
 
@@ -37,10 +36,6 @@ class Space:
     @cached_property
     def corpus(self) -> np.ndarray:
         return self.whitening(self._ground.corpus.vectors)
-
-    @cached_property
-    def typical(self) -> np.ndarray:
-        return as_float32(self.corpus[self._ground.background[:TYPICAL]])
 
     @cached_property
     def old_prototypes(self) -> dict[str, np.ndarray]:

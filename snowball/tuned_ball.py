@@ -10,11 +10,12 @@ from .space import Space
 from .vectors import as_float32, best_first, unit
 
 SHARPNESS = 20.0  # logits for a cosine of 1
-SHORTLIST = 8  # times the quota: the best candidates, among which diversity decides
-MOST_SCORED = 1000
+CHOICE = 8  # times the quota: the best candidates, among which diversity decides
+MOST_SCORED = 1000  # of phase 2's candidates, by their likeness to the prototype
 USUAL_COHESION = 0.3  # assumed for a single example
 REFUSAL = 0.1  # how far below the threshold a user's negative is put
-K = {"drop": 1.0, "mined": 0.7}
+MINED_WEIGHT = 0.5  # of a cluster against an old relation, which is known not to be the target
+NEAREST_MINED = 0.7  # of the examples' cohesion; a nearer cluster may be the target itself
 
 
 def cohesion(examples: np.ndarray) -> float:
@@ -36,11 +37,10 @@ class TunedBall(Ball):
         self._threshold = (config.threshold or 0) + config.threshold_share * own
         old = [v for name, v in space.old_prototypes.items() if name not in lesson.unknown]
         clusters = space.clusters(config.mined_negatives)
-        # A cluster that is as near to the examples as they are to each other may be the target.
-        mined = clusters[clusters @ self._examples.mean(axis=0) < K["drop"] * own] * K["mined"]
-        self._rivals = config.rival_weight * np.vstack([*old, mined])
-        # Every sentence is somewhat like some rival; only what exceeds that counts against it.
-        self._threshold -= float((space.typical @ self._rivals.T).max(axis=1, initial=0).mean())
+        mined = clusters[clusters @ self._examples.mean(axis=0) < NEAREST_MINED * own]
+        self._rivals = config.rival_weight * np.vstack([*old, MINED_WEIGHT * mined])
+        # The examples are somewhat like some rival too; only more than that counts against a query.
+        self._threshold -= float((self._examples @ self._rivals.T).max(axis=1, initial=0).mean())
         super().__init__(lesson.examples.instances, ground.index, ground.open_for(lesson), config)
 
     def fit(self) -> Prototype:
@@ -62,7 +62,7 @@ class TunedBall(Ball):
 
     def choose(self, rows: np.ndarray, quota: int, least: float) -> tuple[np.ndarray, np.ndarray]:
         """Take one at a time the best by its margin, less its likeness to what S holds already."""
-        rows, scores = super().choose(rows, SHORTLIST * quota, least)
+        rows, scores = super().choose(rows, CHOICE * quota, least)
         vectors = as_float32(self._space.corpus[rows])
         held = np.vstack([self._examples, as_float32(self._space.corpus[self.added])])
         margins = self.classifier.logits(vectors) / SHARPNESS

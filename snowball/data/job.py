@@ -99,7 +99,8 @@ def load_job(request: Request, reader: Reader, config: SnowballConfig) -> Job:
     seed = config.seed
     if config.corpus_size and len(corpus) > config.corpus_size:
         notes.append(
-            f"Only the first {config.corpus_size:,} of the corpus's {len(corpus):,} rows are used (--corpus-size)."
+            f"Only the first {config.corpus_size:,} of the corpus's {len(corpus):,} rows are "
+            "used (--corpus-size)."
         )
         corpus = corpus.take(range(config.corpus_size))
     corpus = corpus.sample(request.limit, seed)

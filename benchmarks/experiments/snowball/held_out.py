@@ -27,7 +27,7 @@ def run(
     old: bool = True,
     **settings: Any,
 ) -> Record:
-    """Without `old`, the old relations give the episodes, and the model learns nothing from them."""
+    """Without `old`, the old relations give the episodes, and the model gets nothing from them."""
     model, job = model_and_job(dataset, seed, recipe, corpus, settings)
     learner = prepare(model, job)
     trials = practice(learner, 5, EPISODES_EACH, hints_of(job))
