@@ -15,7 +15,6 @@ _FEW_EPOCHS: Mapping[str, Any] = {
     "finetune_epochs": 3,
     "finetune_batch_size": 32,
     "finetune_rate": None,
-    "graph_rate": 5e-3,
 }
 
 
@@ -25,7 +24,7 @@ class BertGCNConfig(EncoderConfig, GraphConfig):
 
     RECIPES: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "paper": {"finetune_rate": 1e-4},
-        "short": {**_FEW_EPOCHS, "encoder": SMALL_ENGLISH, "joint_epochs": 2},
+        "short": {**_FEW_EPOCHS, "encoder": SMALL_ENGLISH, "joint_epochs": 2, "graph_rate": 0.02},
         "tuned": {
             **_FEW_EPOCHS,
             **TUNED_GRAPH,
@@ -33,7 +32,8 @@ class BertGCNConfig(EncoderConfig, GraphConfig):
             "raw_text": True,
             "pooling": "mean",
             "probe_first": True,
-            "graph_epochs": 5,
+            "graph_epochs": 10,
+            "graph_rate": 0.05,
             "joint_epochs": 1,
             "batch_unlabelled": False,
             "validation_share": 0.15,

@@ -92,7 +92,8 @@ def fit(task: Task, config: BertGCNConfig, checkpoints: Checkpoints, watch: Stop
         scores = frozen.scores_of(blocks.documents(np.arange(len(tokens))), bank.vectors)
         weights, ngrams, logits, details = np.array([1.0, 0, 0]), None, scores[0], {}
         if config.ngrams:
-            mixer = Mixer(task, fold, scores, config.seed)
+            held_out = frozen.scores_as_new(bank, fold.validation.rows)
+            mixer = Mixer(task, fold, scores, held_out, config.seed)
             weights, ngrams, logits, details = mixer.mix([] if collapsed else ["head", "graph"])
             baselines["without_graph"] = mixer.mix([] if collapsed else ["head"])[2]
 

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from ..common.graph.words import GraphWords
 from .blocks import Block, documents_block
 from .config import BertGCNConfig
+from .memory_bank import MemoryBank
 from .network import GraphNetwork, mixture
 from .stages import EncoderBranch
 
@@ -47,9 +48,23 @@ class FrozenBertGCN(nn.Module):
         return self.scores_of(documents_block(*self.words.attach(texts), encoder.device), vectors)
 
     @torch.no_grad()
-    def scores_of(self, block: Block, vectors: Tensor) -> np.ndarray:
+    def scores_as_new(self, bank: MemoryBank, rows: np.ndarray) -> np.ndarray:
+        """Score documents of the graph without the echo of their own vectors in their words.
+
+        A new text has no such echo, and it makes the graph look as good as the head.
+        """
+        vectors = bank.vectors.clone()
+        bank.refill(vectors.index_fill(0, torch.as_tensor(rows, device=vectors.device), 0))
+        messages = bank.word_messages()
+        bank.refill(vectors)
+        return self.scores_of(bank.blocks.documents(rows), vectors[rows], messages)
+
+    @torch.no_grad()
+    def scores_of(
+        self, block: Block, vectors: Tensor, word_messages: Sequence[Tensor] = ()
+    ) -> np.ndarray:
         own = self.network.layers[0].project(vectors)
-        graph = self.network.read_words(block, own, list(self.word_messages))
+        graph = self.network.read_words(block, own, list(word_messages or self.word_messages))
         head = self.branch.head(vectors)
         branches = [mixture(graph, head, self._config.lambda_), head, graph]
         return torch.stack(branches).log_softmax(dim=2).cpu().numpy()

@@ -17,8 +17,11 @@ PRIOR_BRANCH_WEIGHTS = {"head": 0.5, "graph": 0.2}
 class Mixer:
     """The n-gram models are trained twice: to be weighed, and then on every label."""
 
-    def __init__(self, task: Task, fold: Fold, scores: np.ndarray, seed: int) -> None:
-        self._scores, self._validation = scores, fold.validation
+    def __init__(
+        self, task: Task, fold: Fold, scores: np.ndarray, held_out: np.ndarray, seed: int
+    ) -> None:
+        """`scores` are the network's for all texts, and `held_out` for the validation texts."""
+        self._scores, self._network_held_out, self._validation = scores, held_out, fold.validation
         self._features, self._vectors = NgramFeatures.fit(task.texts, task.n_classes)
         linear = task.n_classes, seed, torch.get_num_threads()
         members = Members.fit(self._vectors, fold.train, *linear)
@@ -31,7 +34,7 @@ class Mixer:
         """Give the weights of `SCORES`, the n-gram branch, all logits, and the record's details."""
         used = [SCORES.index(name) for name in branches]
         prior = {name: PRIOR_BRANCH_WEIGHTS[name] for name in branches} | dict(PRIOR_WEIGHTS)
-        held_out = np.concatenate([self._scores[used][:, self._validation.rows], self._held_out])
+        held_out = np.concatenate([self._network_held_out[used], self._held_out])
         chosen, details = choose_mixture(prior, held_out, self._validation.labels)
         weights = np.zeros(len(SCORES))
         weights[used] = chosen[: len(used)]
