@@ -11,8 +11,10 @@ from ..common.training.config import EncoderConfig
 
 _FEW_STEPS: Mapping[str, Any] = {
     "schedule": "linear",
-    "learning_rate": 1e-3,
+    "learning_rate": 2e-3,
     "mix_rate": 1e-2,
+    "input_dropout": 0.05,  # with the paper's dropout, a few epochs underfit the low caps
+    "dropout": 0.1,
     "prior_bias": True,
     "validation_sentences": 300,
 }
