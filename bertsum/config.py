@@ -163,7 +163,7 @@ class BertSumConfig(EncoderConfig):
             raise InputError(f"--rerank takes summaries of at most {MOST_RERANKED} --sentences.")
         lengths = [self.sentences] if self.sentences else range(1, MOST_RERANKED + 1)
         for sizes in map(self.sizes, lengths if self.rerank else ()):
-            if sum(math.comb(self.shortlist_for(sizes), n) for n in sizes) > MOST_CANDIDATES:
+            if self.n_candidates(sizes) > MOST_CANDIDATES:
                 raise InputError(
                     f"That makes over {MOST_CANDIDATES} candidates for a document. Lower "
                     "--shortlist, or give fewer --candidate-sizes."
@@ -177,6 +177,9 @@ class BertSumConfig(EncoderConfig):
 
     def shortlist_for(self, sizes: list[int]) -> int:
         return max(self.shortlist, max(sizes) + 1)
+
+    def n_candidates(self, sizes: list[int]) -> int:
+        return sum(math.comb(self.shortlist_for(sizes), size) for size in sizes)
 
     def rate(self, width: int) -> float:
         return self.learning_rate or 0.04 / width

@@ -47,10 +47,10 @@ class Extractor(nn.Module):
     def sentence_vectors(self, passages: Sequence[Passage]) -> Tensor:
         """Give T, the top layer at each sentence's [CLS] or over its tokens: (sentences, width)."""
         tokens = as_tokens(passages, segments=self.config.segments)
+        if self.config.pooling == "first":
+            return self.encoder.at_markers(tokens, np.arange(len(tokens)))
         states = self.encoder.states(tokens, np.arange(len(tokens)))  # (tokens, width)
         lengths = np.concat([passage.lengths for passage in passages])
-        if self.config.pooling == "first":
-            return states[torch.as_tensor(lengths.cumsum() - lengths, device=states.device)]
         return torch.stack([own.mean(dim=0) for own in states.split(lengths.tolist())])
 
     def cue_logits(self, sentences: Sequence[str]) -> np.ndarray:

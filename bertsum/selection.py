@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-lazy import numpy as np
+import numpy as np
 
 from ..common.errors import InputError
-lazy from .document import Document
+from .document import Document
 
 MOST_MISFITS = 3  # past these, a word budget would fill up with scraps
 _PUNCTUATION = string.punctuation + "“”‘’«»「」『』…—–。、，！？"

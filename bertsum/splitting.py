@@ -137,7 +137,9 @@ def _pieces(text: str, start: int, end: int) -> Iterator[Span]:
         marks = (list(cut.finditer(text, earliest, latest)) for cut in _CUTS)
         stop = next((found[-1].end() for found in marks if found), latest)
         yield trimmed(text, start, stop)
-        start = trimmed(text, stop, min(stop + STRETCH, end))[0]
+        start = stop
+        while start < end and text[start].isspace():
+            start += 1
     yield start, end
 
 

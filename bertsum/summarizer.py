@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .config import MOST_RERANKED
+from .config import MOST_CANDIDATES, MOST_RERANKED
 from .document import Document
 from .encoding import can_read
 from .extractor import Extractor
-from .matchsum import Matcher, best_candidate, candidates_of
+from .matchsum import Candidate, Matcher, best_candidate, candidates_of
 from .selection import Budget, Summary, ranking, select
 
 
@@ -29,20 +29,27 @@ class Summarizer:
         scores = self.extractor.score_sentences(sentences, truncate=truncate)
         order = ranking(document, scores)
         picks = select(sentences, order, budget or Budget(self.length), self.blocking)
-        if self.matcher and len(picks) <= MOST_RERANKED and len(picks) < len(sentences):
-            config = self.matcher.config
-            sizes = [len(picks)] if budget else config.sizes(self.length)
-            candidates = candidates_of(shortlisted(document, scores), sizes, config)
-            if budget:
-                costs = list(map(budget.cost, sentences))
-                fitting = [c for c in candidates if sum(costs[i] for i in c) <= budget.size]
-                candidates = [each for each in fitting if len(each) == len(picks)]
-            if candidates:
-                texts = self.matcher.read(sentences, candidates, truncate=truncate)
-                similarities = self.matcher.similarities(texts)
-                picks = list(best_candidate(candidates, similarities, scores, self.blend))
+        if self.matcher and (candidates := self._candidates(document, scores, budget, len(picks))):
+            texts = self.matcher.read(sentences, candidates, truncate=truncate)
+            similarities = self.matcher.similarities(texts)
+            picks = list(best_candidate(candidates, similarities, scores, self.blend))
         unreadable = not can_read(self.extractor.encoder, sentences)
         return Summary(document, picks, scores.tolist(), unreadable)
+
+    def _candidates(
+        self, document: Document, scores: np.ndarray, budget: Budget | None, n_picks: int
+    ) -> list[Candidate]:
+        """Under a user's budget, they have as many sentences as the extractor's own summary."""
+        config, order = self.extractor.config, shortlisted(document, scores)
+        if n_picks >= len(order):
+            return []
+        if budget is None:
+            return candidates_of(order, config.sizes(self.length), config)
+        if n_picks > MOST_RERANKED or config.n_candidates([n_picks]) > MOST_CANDIDATES:
+            return []
+        costs = list(map(budget.cost, document.sentences()))
+        candidates = candidates_of(order, [n_picks], config)
+        return [each for each in candidates if sum(costs[index] for index in each) <= budget.size]
 
 
 def shortlisted(document: Document, scores: np.ndarray) -> list[int]:

@@ -12,7 +12,7 @@ from ...experiment import Experiment, Records, ResultTable
 from .scores import TUNED, bounds, experiment, first, row, table_of
 
 
-def _short(variant: str, minutes: float = 3, **settings: Any) -> Experiment:
+def _short(variant: str, minutes: float = 4, **settings: Any) -> Experiment:
     return experiment("short", variant, "scitldr", minutes, epochs=1, **settings)
 
 

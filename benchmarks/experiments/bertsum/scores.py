@@ -103,8 +103,8 @@ _BASELINE_CLAIMS = [
 ]
 
 _CUES = "`tuned`, the cue model alone"
-TUNED = experiment("tuned", "minilm", "scitldr", 2)
-_TUNED_BERT = experiment("tuned", "bert", "scitldr", 10, encoder=BERT_BASE)
+TUNED = experiment("tuned", "minilm", "scitldr", 3)
+_TUNED_BERT = experiment("tuned", "bert", "scitldr", 15, encoder=BERT_BASE)
 _PAPER = experiment("paper", "bert", "cnndm", 300)
 _MATCHSUM = experiment("paper", "matchsum", "cnndm", 3000, encoder=ROBERTA_BASE, rerank=True)
 _XSUM = experiment("paper", "matchsum", "xsum", 2000, rerank=True, candidate_sizes="1,2")
@@ -117,7 +117,7 @@ _TRAINED = {
     "cnndm": {
         _CUES: experiment("tuned", "cues", "cnndm", 2, development=DEVELOPMENT, extractor_epochs=0),
         "`tuned`, MiniLM": experiment(
-            "tuned", "minilm", "cnndm", 18, development=DEVELOPMENT, most_pairs=4000
+            "tuned", "minilm", "cnndm", 25, development=DEVELOPMENT, most_pairs=4000
         ),
         "`paper`, BERT-base": _PAPER,
         "`paper` with MatchSum, RoBERTa-base": _MATCHSUM,
