@@ -14,7 +14,10 @@ from .scores import best_threshold
 from .tuned_ball import SHARPNESS
 
 EPISODES_EACH = 4
-THRESHOLD_WITHOUT_PRACTICE = 0.12  # the best for a frozen MiniLM on FewRel's held-out relations
+
+# With no old relations: the best for a frozen MiniLM on FewRel's held-out relations. The sample's
+# old relations show that a small corpus, with fewer ways to go wrong, does better with less.
+USUAL_THRESHOLD, SMALL_CORPUS = 0.12, 250
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,8 @@ class Trial:
 def calibrate(learner: Learner, shots: int, names: Mapping[str, str] | None = None) -> None:
     """Set the tuned method's threshold to the one with the best mean F1 in practice."""
     learner.ground.config = replace(learner.config, threshold=0.0)
-    threshold = THRESHOLD_WITHOUT_PRACTICE
+    size = len(learner.ground.corpus)
+    threshold = round(USUAL_THRESHOLD * size / (size + SMALL_CORPUS), 4)
     if trials := practice(learner, shots, names=names):
         view = learner.view(learner.ground.part_b)
         scored = [(t.gold, learner.start(t.lesson).classifier.logits(view[t.rows])) for t in trials]

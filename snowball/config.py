@@ -106,6 +106,7 @@ class SnowballConfig(EncoderConfig):
 
     added_weight: float = option(0.15, "Tuned: an addition's weight, in examples.", at_least=0)
     name_weight: float = option(1.5, "Tuned: the relation's name's, in examples.", at_least=0)
+    context_weight: float = option(1.0, "Tuned: the wording's weight against the names'.", above=0)
     diversity: float = option(0.5, "Tuned: the penalty for resembling S.", at_least=0)
     mined_negatives: int = option(
         128, "Tuned: clusters of the corpus that serve as rivals.", at_least=0, at_most=2000

@@ -24,13 +24,18 @@ class Fact:
 def find_facts(
     corpus: Sequence[Instance], probabilities: np.ndarray, refused: Collection[int]
 ) -> list[Fact]:
-    """Give the facts, the likeliest first. The `refused` rows are evidence of nothing."""
+    """Give the facts, the likeliest first. The `refused` rows are evidence of nothing.
+
+    A sentence that passes with its names in both orders counts for the likelier order alone.
+    """
     accepted = np.setdiff1d(np.flatnonzero(probabilities > 0.5), list(refused))
     best: dict[tuple[str, str], int] = {}
     statements = set()
     for row in accepted[np.argsort(-probabilities[accepted], kind="stable")].tolist():
-        best.setdefault(corpus[row].pair, row)
-        statements.add(corpus[row].statement)
+        sentence, head, tail = statement = corpus[row].statement
+        if (sentence, tail, head) not in statements:
+            best.setdefault((head, tail), row)
+            statements.add(statement)
     counts = Counter(statement[1:] for statement in statements)
     return [
         Fact(each.head, each.tail, float(probabilities[row]), each.text, row, counts[pair])

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .config import HELD_OUT
+from .config import CNN, HELD_OUT, SnowballConfig
 from .data.labelled import rows_by_relation
 from .ground import Ground
 from .vectors import as_float32, unit
@@ -13,6 +13,7 @@ from .whitening import Whitening
 LEAST_FITTED = 5000  # vectors; the corpus makes up what the old relations lack
 SMALLEST_CLUSTER = 75  # on average; smaller ones would split the target, and turn parts against it
 CLUSTER_STEPS = 8
+FEW_VECTORS = 1000
 
 
 class Space:
@@ -21,14 +22,12 @@ class Space:
         self._clusters: dict[int, np.ndarray] = {}
         held_out = ground.old.held_out(HELD_OUT)
         old = ground.negatives_without(tuple(held_out) if len(held_out) == HELD_OUT else ())
-        if old.relations is None:
-            self.whitening = Whitening.fit(old.vectors)
-        else:
-            rows = ground.background[: max(LEAST_FITTED - len(old.vectors), 0)]
-            self.whitening = Whitening.fit(
-                np.concat([old.vectors, as_float32(ground.corpus.vectors[rows])]),
-                np.concat([old.relations, np.full(len(rows), "")]),
-            )
+        vectors, relations = old.vectors, old.relations
+        if relations is not None:
+            rows = ground.background[: max(LEAST_FITTED - len(vectors), 0)]
+            vectors = np.concat([vectors, as_float32(ground.corpus.vectors[rows])])
+            relations = np.concat([relations, np.full(len(rows), "")])
+        self.whitening = Whitening.fit(vectors, relations, _scale(vectors, ground.config))
 
     def project(self, vectors: np.ndarray) -> np.ndarray:
         return as_float32(self.whitening(vectors))
@@ -52,6 +51,20 @@ class Space:
             size = min(most, len(vectors) // SMALLEST_CLUSTER)
             self._clusters[most] = spherical_k_means(vectors, size)
         return self._clusters[most]
+
+
+def _scale(vectors: np.ndarray, config: SnowballConfig) -> np.ndarray | float:
+    """Balance the parts of a frozen encoder's vector: the names would outweigh the wording.
+
+    Few vectors cannot show the whitening what is only a name's own, so the wording counts more.
+    """
+    if config.pooling != "names" or config.encoder == CNN:
+        return 1.0
+    parts = np.array([1, 1, config.context_weight])
+    if config.pretraining == "frozen":
+        parts = parts / np.sqrt(vectors.var(axis=0).reshape(3, -1).mean(axis=1) + 1e-4)
+        parts[2] *= 1 + FEW_VECTORS / (FEW_VECTORS + len(vectors))
+    return np.repeat(parts, vectors.shape[1] // 3).astype(np.float32)
 
 
 def spherical_k_means(vectors: np.ndarray, size: int) -> np.ndarray:

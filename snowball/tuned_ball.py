@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
+from .encoders.bert import swap_names
 from .ground import Ground, Lesson
 from .linear import Prototype
 from .rounds import Ball
@@ -14,6 +15,8 @@ CHOICE = 8  # times the quota: the best candidates, among which diversity decide
 MOST_SCORED = 1000  # of phase 2's candidates, by their likeness to the prototype
 USUAL_COHESION = 0.3  # assumed for a single example
 REFUSAL = 0.1  # how far below the threshold a user's negative is put
+WRONG_WAY_WEIGHT = 4.0
+LEAST_AGREEMENT = 0.75
 MINED_WEIGHT = 0.5  # of a cluster against an old relation, which is known not to be the target
 NEAREST_MINED = 0.7  # of the examples' cohesion; a nearer cluster may be the target itself
 
@@ -23,6 +26,15 @@ def cohesion(examples: np.ndarray) -> float:
     if len(examples) < 2:
         return USUAL_COHESION
     return float((unit(examples.sum(axis=0) - examples) * examples).sum(axis=1).mean())
+
+
+def wrong_way(examples: np.ndarray, turned: np.ndarray) -> np.ndarray:
+    """Give a rival against swapped names, unless the examples, like spouses, have no direction."""
+    differences = turned - examples
+    agrees = ((differences.sum(axis=0) - differences) * differences).sum(axis=1) > 0
+    if len(examples) > 1 and agrees.mean() < LEAST_AGREEMENT:
+        return examples[:0]
+    return WRONG_WAY_WEIGHT * (unit(turned.sum(axis=0)) - unit(examples.sum(axis=0)))[None]
 
 
 class TunedBall(Ball):
@@ -41,6 +53,9 @@ class TunedBall(Ball):
         self._rivals = config.rival_weight * np.vstack([*old, MINED_WEIGHT * mined])
         # The examples are somewhat like some rival too; only more than that counts against a query.
         self._threshold -= float((self._examples @ self._rivals.T).max(axis=1, initial=0).mean())
+        if config.pretraining == "frozen" and config.pooling == "names":
+            turned = space.project(swap_names(lesson.examples.vectors))
+            self._rivals = np.vstack([self._rivals, wrong_way(self._examples, turned)])
         super().__init__(lesson.examples.instances, ground.index, ground.open_for(lesson), config)
 
     def fit(self) -> Prototype:

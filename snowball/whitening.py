@@ -19,13 +19,18 @@ class Whitening:
     matrix: np.ndarray  # (encoder's width, WIDTH at most)
 
     @classmethod
-    def fit(cls, vectors: np.ndarray, relations: np.ndarray | None = None) -> Self:
+    def fit(
+        cls,
+        vectors: np.ndarray,
+        relations: np.ndarray | None = None,
+        scale: np.ndarray | float = 1.0,
+    ) -> Self:
         """Keep the main components. With `relations`, whiten only what varies within each."""
         vectors = as_float32(vectors)
         n_vectors, width = vectors.shape
         # With very few vectors, their mean is mostly the target relation's own.
         mean = vectors.sum(axis=0) / (n_vectors + 1)
-        centred = vectors - mean
+        centred = (vectors - mean) * scale
         total = (centred.T @ centred / n_vectors).astype(np.float64)
         kept = width if n_vectors < 2 * WIDTH else min(WIDTH, width)
         variances, axes = (each[..., -kept:] for each in eigh(total, driver="evd"))
@@ -36,7 +41,8 @@ class Whitening:
                 reduced[relations == relation] -= reduced[relations == relation].mean(axis=0)
             variances, turn = eigh((reduced.T @ reduced / n_vectors).astype(np.float64))
             axes = axes @ turn
-        return cls(mean, (axes / np.sqrt(variances.clip(0) + ridge)).astype(np.float32))
+        matrix = np.reshape(scale, (-1, 1)) * axes / np.sqrt(variances.clip(0) + ridge)
+        return cls(mean, matrix.astype(np.float32))
 
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         """Give unit vectors in float16, whose inner products are cosines."""

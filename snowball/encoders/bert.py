@@ -112,6 +112,12 @@ def pool_names(
     return torch.cat(means, dim=1)
 
 
+def swap_names(vectors: np.ndarray) -> np.ndarray:
+    """Without markers, these are the vectors of the same sentences with head and tail swapped."""
+    head, tail, context = np.split(vectors, 3, axis=1)
+    return np.hstack([tail, head, context])
+
+
 @torch.no_grad()
 def add_markers(encoder: Encoder) -> None:
     """Append four rows to the embeddings. No text can spell them, unlike `#` and `@`."""

@@ -7,9 +7,11 @@ from sklearn import metrics
 from nlprepro.snowball import breds, vectors
 from nlprepro.snowball.audit import diversity, purity
 from nlprepro.snowball.encoders.objectives import classifier_loss
+from nlprepro.snowball.facts import Fact, find_facts
 from nlprepro.snowball.instances import CorpusIndex, Instance
 from nlprepro.snowball.rsn import Siamese, draw_batch, pairs_of
 from nlprepro.snowball.scores import best_threshold, mean_scores, score
+from nlprepro.snowball.tuned_ball import wrong_way
 from nlprepro.snowball.whitening import Whitening
 
 
@@ -72,6 +74,20 @@ def test_whitening_damps_what_varies_within_a_relation(rng):
     assert np.linalg.norm(white, axis=1) == pytest.approx(1, abs=2e-3)
     gains = np.linalg.norm(whitening.matrix, axis=1)
     assert gains[1] > gains[2] > gains[0]
+
+
+def test_only_a_relation_with_a_direction_gets_a_rival_against_swapped_names():
+    first, second = np.eye(2, dtype=np.float32)
+    directed, mixed = np.stack([first] * 4), np.stack([first, first, second, second])
+    assert wrong_way(directed, directed[:, ::-1]).tolist() == [[-4, 4]]
+    assert len(wrong_way(mixed, mixed[:, ::-1])) == 0
+
+
+def test_a_sentence_is_evidence_in_one_direction():
+    forward, backward = Instance("A x B", (0, 1), (4, 5)), Instance("A x B", (4, 5), (0, 1))
+    corpus = [backward, forward, Instance.joining("A", "y", "B"), Instance.joining("C", "x", "D")]
+    (fact,) = find_facts(corpus, np.array([0.6, 0.8, 0.9, 0.99]), refused=[3])
+    assert fact == Fact("A", "B", 0.9, "A y B", row=2, n_sentences=2)
 
 
 def test_purity_and_diversity():
