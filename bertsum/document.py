@@ -99,7 +99,7 @@ def _strings(value: Any, where: str) -> list[str]:
         return []
     if isinstance(value, float) and value != value:
         return []
-    parts = value.tolist() if hasattr(value, "tolist") else value
+    parts = getattr(value, "tolist", lambda: value)()  # an array, as pandas reads a list
     if isinstance(parts, list | tuple) and all(isinstance(part, str) for part in parts):
         return list(parts)
     raise InputError(f"{where} is of type {type(value).__name__}. Give a text, or a list of texts.")

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-lazy from sentencex import get_sentence_boundaries
+lazy from sentencex import get_sentence_boundaries  # pyright: ignore
 
 type Span = tuple[int, int]
 
