@@ -11,6 +11,7 @@ from ..common.classify.estimator import TextClassifier, as_texts
 from ..common.classify.mixture import mix
 from ..common.classify.ngram_branch import NgramBranch
 from ..common.classify.task import Task
+from ..common.encoder.encoder import Encoder
 from ..common.encoder.language import unread_share
 from ..common.graph.words import GraphWords
 from ..common.runs.estimator import Stored
@@ -20,7 +21,7 @@ from ..common.training.checkpoints import Checkpoints
 from ..common.training.device import choose_device
 from ..common.training.seeding import seeded
 from .config import BertGCNConfig
-from .fitting import fit, load_encoder
+from .fitting import fit
 from .frozen import FrozenBertGCN
 from .network import GraphNetwork
 from .stages import EncoderBranch
@@ -99,7 +100,8 @@ class BertGCN(TextClassifier[BertGCNConfig]):
         super()._from_stored(saved)
         description, arrays, config = saved.description, saved.arrays, self.config_
         words = GraphWords.from_stored(description["words"], arrays)
-        encoder, n_classes = load_encoder(str(saved.folder / "encoder"), config), len(self.classes_)
+        encoder = Encoder.configured(saved.folder / "encoder", config)
+        n_classes = len(self.classes_)
         with seeded(0):  # leaves the caller's random state alone
             branch = EncoderBranch(encoder, n_classes, config.pooling)
             network = GraphNetwork(encoder.width, n_classes, len(words.vocabulary), config)

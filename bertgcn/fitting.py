@@ -40,16 +40,12 @@ class Fitted:
     summary: dict[str, Any]
 
 
-def load_encoder(name: str, config: BertGCNConfig) -> Encoder:
-    return Encoder.load(name, token_budget=config.token_budget, precision=config.precision)
-
-
 def fit(task: Task, config: BertGCNConfig, checkpoints: Checkpoints, watch: Stopwatch) -> Fitted:
     device = choose_device(config.device)
     with watch.stage("prepare"):
         name = default_encoder(task.texts) if config.encoder == "auto" else config.encoder
         note(f"Encoder: {name}")
-        encoder = load_encoder(name, config)
+        encoder = Encoder.configured(name, config)
         encoder.check_reads(task.texts)
         graph = TextGraph.build(task.texts, config)
         read = encoder_input(task.texts, graph.words, config.raw_text)

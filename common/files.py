@@ -1,8 +1,9 @@
 """Writing a file so that a crash leaves either the old content or the new, never a part."""
 
+import json
 import os
 import shutil
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -25,3 +26,10 @@ def replacing(path: str | Path) -> Generator[Path]:
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def write_json_lines(path: Path, objects: Iterable[object]) -> None:
+    """Half an emoji goes back as the escape that it came as."""
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        file.writelines(encode(each) + "\n" for each in objects)

@@ -1,16 +1,15 @@
 """A classifier's whole run: fit, evaluate, record, save and report."""
 
-import json
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..data.corpus import Corpus
+from ..files import write_json_lines
 from ..runs.options import RunOptions
-from ..runs.record import Record, Stopwatch, peak_memory_mb
+from ..runs.record import Record, Stopwatch
 from ..training.checkpoints import Checkpoints
 from ..training.progress import note
 from .answers import answers
@@ -45,7 +44,7 @@ def run_classifier(
             watch=watch,
         )
         record, probabilities = scored.record, scored.probabilities
-        shown = _report_content(model, corpus, scored) if options.report else None
+        shown = _report_content(model, corpus, scored) if options.report else {}
         if refits:
             probabilities = _refit(model, corpus, scored, checkpoints, watch)
         if corpus.kind == "sample":
@@ -53,13 +52,12 @@ def run_classifier(
         with watch.stage("save"):
             model.save(run.staging / "model")
             _write_predictions(run.staging, model, corpus, probabilities)
-        record.seconds, record.peak_memory_mb = watch.seconds(), peak_memory_mb()
-        if shown:
-            with watch.stage("report"):
-                page = run.staging / "report.html"
-                write_classifier_report(page, record, published=published, **shown)
-        record = replace(record, seconds=watch.seconds(), peak_memory_mb=peak_memory_mb())
-        record.write(run.staging / "result.json")
+        options.finish(
+            run,
+            record,
+            watch,
+            lambda page: write_classifier_report(page, record, published=published, **shown),
+        )
     return record, run.path
 
 
@@ -113,13 +111,11 @@ def _write_predictions(
     folder: Path, model: TextClassifier[Any], corpus: Corpus, probabilities: np.ndarray
 ) -> None:
     found = answers(model, corpus.texts, probabilities)
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    path = folder / "predictions.jsonl"
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-        for origin, split, gold, answer in zip(
-            corpus.origins, corpus.splits, corpus.labels, found, strict=True
-        ):
-            source = {"file": origin.file, "row": origin.row, "split": split, "gold": gold}
-            file.write(encode(source | answer) + "\n")
+    rows = zip(corpus.origins, corpus.splits, corpus.labels, found, strict=True)
+    objects = (
+        {"file": origin.file, "row": origin.row, "split": split, "gold": gold} | answer
+        for origin, split, gold, answer in rows
+    )
+    write_json_lines(folder / "predictions.jsonl", objects)
     for filled in corpus.write_filled(folder, [answer["label"] for answer in found]):
         note(f"The blank labels are filled in, in {filled.name} in the run's folder.")

@@ -15,7 +15,8 @@ from torch.utils.checkpoint import checkpoint
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from ..errors import InputError
-from ..training.config import TOKEN_BUDGET
+from ..training.config import TOKEN_BUDGET, EncoderConfig
+from ..training.device import choose_device
 from ..training.memory import explaining_out_of_memory
 from ..training.precision import uses_bf16
 from ..training.progress import progress
@@ -72,6 +73,12 @@ class Encoder(nn.Module):
         """Load by Hugging Face name or from a folder, on the processor and in evaluation mode."""
         pretrained = load_pretrained(str(name))
         return cls(*pretrained, str(name), token_budget=token_budget, precision=precision)
+
+    @classmethod
+    def configured(cls, name: str | Path, config: EncoderConfig) -> Self:
+        """Load with a config's budget and precision, on its device."""
+        encoder = cls.load(name, token_budget=config.token_budget, precision=config.precision)
+        return encoder.to(choose_device(config.device))
 
     def save(self, folder: str | Path) -> None:
         """Write a folder that `load`, and transformers itself, read without a network."""

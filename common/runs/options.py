@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any, cast
 from ..training.ranks import from_first, rank
 from .estimator import Estimator
 from .folder import RunFolder
+from .record import Record, Stopwatch, peak_memory_mb
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,3 +42,14 @@ class RunOptions:
                 run.path, run.checkpoints, run.resumed = from_first(cast(Any, None))
                 run.staging = Path(scratch)
                 yield run
+
+    def finish(
+        self, run: RunFolder, record: Record, watch: Stopwatch, report: Callable[[Path], object]
+    ) -> None:
+        """Write the report, if it is wanted, and then the record with the whole run's cost."""
+        record.seconds, record.peak_memory_mb = watch.seconds(), peak_memory_mb()
+        if self.report:
+            with watch.stage("report"):
+                report(run.staging / "report.html")
+        record.seconds, record.peak_memory_mb = watch.seconds(), peak_memory_mb()
+        record.write(run.staging / "result.json")

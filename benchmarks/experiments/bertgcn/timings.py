@@ -8,13 +8,13 @@ import torch
 
 from ....bertgcn import BertGCNConfig
 from ....bertgcn.blocks import Blocks
-from ....bertgcn.fitting import load_encoder
 from ....bertgcn.frozen import encoder_input
 from ....bertgcn.memory_bank import make_bank
 from ....bertgcn.network import GraphNetwork
 from ....bertgcn.stages import EncoderBranch, JointTraining
 from ....common.classify.evaluation import pick
 from ....common.data.corpus import load_corpus
+from ....common.encoder.encoder import Encoder
 from ....common.graph.config import papers_cleaning
 from ....common.graph.text_graph import TextGraph
 from ....common.runs.record import Record
@@ -28,12 +28,12 @@ PEER_STEPS = 6
 
 def joint_epoch(dataset: str, seed: int) -> Record:
     """Time a whole epoch of ours, refill included; the peer's is its median batch's, multiplied."""
-    config = BertGCNConfig.resolve("short", seed=seed, **papers_cleaning(dataset))
+    config = BertGCNConfig.resolve("short", seed=seed, device="cpu", **papers_cleaning(dataset))
     task = task_of(load_corpus(dataset))
     graph, fold = TextGraph.build(task.texts, config), task.random_fold(0.1, seed)
     texts, encoder = (
         encoder_input(task.texts, graph.words, False),
-        load_encoder(config.encoder, config),
+        Encoder.configured(config.encoder, config),
     )
     tokens = encoder.tokenise(texts, config.max_length)
     network = GraphNetwork(encoder.width, task.n_classes, len(graph.words.vocabulary), config)
