@@ -22,7 +22,7 @@ lazy from ..snowball.data.reading import Reader, instances_of
 lazy from ..snowball.estimator import Snowball
 lazy from ..snowball.run import FACTS, run_snowball
 
-_COUNT = click.IntRange(min=1, max=100_000)
+_COUNT = click.IntRange(min=1, max=5000)
 
 
 @click.command()

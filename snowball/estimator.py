@@ -13,7 +13,7 @@ from ..common.errors import InputError
 from ..common.runs.estimator import Estimator, Stored
 from ..common.runs.store import SavedModel
 from ..common.training.checkpoints import Checkpoints
-from ..common.training.progress import progress
+from ..common.training.progress import note, progress
 from .audit import rounds_of
 from .calibration import calibrate
 from .config import CNN, SnowballConfig
@@ -102,6 +102,7 @@ class Snowball(Estimator[SnowballConfig]):
         texts = [[each.text for each in rows] for rows in (examples, corpus)]
         config = replace(config, encoder=encoder_name(config, *texts))
         encoder = new_encoder(config, *texts)
+        note(f"Encoder: {config.encoder}" + ", frozen" * (config.pretraining == "frozen"))
         ground = Ground(encoder, corpus, old, queries, config, checkpoints or Checkpoints())
         learner = Learner(ground)
         if learner.is_tuned and config.threshold is None:

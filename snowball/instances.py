@@ -2,8 +2,7 @@
 
 import hashlib
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -64,30 +63,36 @@ def pick[T](items: Sequence[T], rows: Iterable[int]) -> list[T]:
     return [items[row] for row in rows]
 
 
+class _Lookup:
+    """Finds rows by the hash of a key. A dictionary would take many times the memory."""
+
+    def __init__(self, keys: Iterable[Hashable]) -> None:
+        hashes = np.fromiter(map(hash, keys), np.int64)
+        self._order = hashes.argsort(kind="stable")
+        self._hashes = hashes[self._order]
+
+    def rows(self, keys: Iterable[Hashable]) -> list[int]:
+        hashes = np.fromiter(set(map(hash, keys)), np.int64)
+        starts, stops = (self._hashes.searchsorted(hashes, side) for side in ("left", "right"))
+        ranges = zip(starts.tolist(), stops.tolist(), strict=True)
+        return sorted(row for start, stop in ranges for row in self._order[start:stop].tolist())
+
+
 class PairIndex:
     """Finds the instances with a given entity pair: by ids where both have them, else by names."""
 
     def __init__(self, instances: Sequence[Instance]) -> None:
         self._instances = instances
-        self._by_names: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
-        self._by_ids: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
-        for row, instance in enumerate(instances):
-            self._by_names[instance.pair].append(row)
-            if instance.ids:
-                self._by_ids[instance.ids].append(row)
+        self._by_names = _Lookup(instance.pair for instance in instances)
+        self._by_ids = _Lookup(instance.ids for instance in instances)
 
-    def __len__(self) -> int:
-        return len(self._by_names)
-
-    def rows(self, instances: Iterable[Instance]) -> np.ndarray:
+    def rows(self, instances: Sequence[Instance]) -> np.ndarray:
         """Give, in order, the rows that share their pair with any of these instances."""
-        found: set[int] = set()
-        for instance in instances:
-            named = self._by_names.get(instance.pair, ())
-            if instance.ids:
-                found.update(self._by_ids.get(instance.ids, ()))
-                named = (row for row in named if self._instances[row].ids is None)
-            found.update(named)
+        with_ids = [each for each in instances if each.ids]
+        namesakes = self._by_names.rows(each.pair for each in with_ids)
+        found = {row for row in namesakes if self._instances[row].ids is None}
+        found.update(self._by_ids.rows(each.ids for each in with_ids))
+        found.update(self._by_names.rows(each.pair for each in instances if not each.ids))
         return np.array(sorted(found), np.int64)
 
 
@@ -97,22 +102,14 @@ class CorpusIndex:
     def __init__(self, instances: Sequence[Instance]) -> None:
         self.instances = instances
         self.pairs = PairIndex(instances)
-        hashes = np.array([hash(instance.sentence) for instance in instances], np.int64)
-        self._order = hashes.argsort(kind="stable")
-        self._hashes = hashes[self._order]
+        self._sentences = _Lookup(instance.sentence for instance in instances)
 
     def __len__(self) -> int:
         return len(self.instances)
 
     def sentences_of(self, instances: Iterable[Instance]) -> list[int]:
         """Give the rows that have the sentence of any of these instances, with whatever pair."""
-        hashes = np.array(list({hash(instance.sentence) for instance in instances}), np.int64)
-        starts, stops = (
-            self._hashes.searchsorted(hashes),
-            self._hashes.searchsorted(hashes, "right"),
-        )
-        ranges = zip(starts.tolist(), stops.tolist(), strict=True)
-        return sorted(row for start, stop in ranges for row in self._order[start:stop].tolist())
+        return self._sentences.rows(instance.sentence for instance in instances)
 
     def copies_of(self, instances: Sequence[Instance]) -> list[int]:
         statements = {instance.statement for instance in instances}

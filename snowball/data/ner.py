@@ -1,6 +1,8 @@
 """Finding names with a named-entity model, where the user has no list of them."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import batched
 
 import torch
@@ -11,8 +13,10 @@ from ...common.encoder.language import MOST_UNREAD, unread_share
 from ...common.encoder.pretrained import load_pretrained
 from ...common.encoder.tokens import split
 from ...common.errors import InputError
+from ...common.files import replacing
 from ...common.training.device import choose_device
 from ...common.training.progress import progress
+from ..encoders.cache import cache_folder
 from ..instances import Span
 
 BATCH_SIZE = 16
@@ -42,6 +46,17 @@ class EntityModel:
                 f"{self._name} cannot find names in this corpus: it cannot read words such as "
                 f"{word[:30]!r}. {_CURE} for its language."
             )
+        # The tagging layer's weights tell two versions of a model apart.
+        version = next(reversed(self._model.state_dict().values())).tolist()
+        path = cache_folder("names", self._name, str(version), *sentences).with_suffix(".json")
+        with suppress(OSError, ValueError):
+            return [list(map(tuple, spans)) for spans in json.loads(path.read_bytes())]
+        found = self._find(sentences)
+        with suppress(OSError), replacing(path) as temporary:
+            temporary.write_text(json.dumps(found), "ascii")
+        return found
+
+    def _find(self, sentences: list[str]) -> list[list[Span]]:
         encodings = list(split(self._tokenizer, sentences, offsets=True))
         pieces = [
             (row, encoding.ids[start : start + self._room])

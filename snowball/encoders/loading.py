@@ -6,7 +6,7 @@ from typing import Any
 
 from ...common.encoder.encoder import Encoder
 from ...common.encoder.language import default_encoder
-from ...common.encoder.names import SMALL_ENGLISH, SMALL_MULTILINGUAL
+from ...common.encoder.names import SMALL_MULTILINGUAL
 from ...common.training.device import choose_device
 from ...common.training.seeding import seeded
 from ..config import CNN, SnowballConfig
@@ -15,13 +15,13 @@ from .bert import BertEncoder, add_markers, keep_layers
 from .cnn import CnnEncoder
 
 
-def encoder_name(config: SnowballConfig, *texts: Sequence[str]) -> str:
-    """For "auto", take the multilingual encoder if any group of texts needs it."""
+def encoder_name(config: SnowballConfig, examples: Sequence[str], corpus: Sequence[str]) -> str:
+    """For "auto", go by the corpus and by most examples: a foreign name in one decides nothing."""
     if config.encoder != "auto":
         return config.encoder
-    return (
-        SMALL_MULTILINGUAL if SMALL_MULTILINGUAL in map(default_encoder, texts) else SMALL_ENGLISH
-    )
+    n_foreign = sum(default_encoder([text]) == SMALL_MULTILINGUAL for text in examples)
+    is_foreign = n_foreign > len(examples) / 2 and default_encoder(examples) == SMALL_MULTILINGUAL
+    return SMALL_MULTILINGUAL if is_foreign else default_encoder(corpus)
 
 
 def new_encoder(config: SnowballConfig, *texts: Sequence[str]) -> InstanceEncoder:

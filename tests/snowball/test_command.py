@@ -4,7 +4,9 @@ import random
 import shutil
 
 import pytest
+from transformers import AutoModelForTokenClassification
 
+from nlprepro.common.config import flag
 from nlprepro.common.data.download import is_present
 from nlprepro.snowball.datasets import RE_DOCRED
 from nlprepro.snowball.encoders.base import InstanceEncoder
@@ -14,10 +16,12 @@ EXAMPLE = "Anika Rao leads Quillsoft.,Quillsoft,Anika Rao\n"
 
 
 @pytest.fixture
-def snowball(repro, encoder):
+def snowball(repro, quick):
     def run(*arguments, status=0, report=False):
-        quick = "--encoder", encoder, "--precision", "fp32", "--pretrain-steps", 6
-        return repro("snowball", *quick, *["--no-report"] * (not report), *arguments, status=status)
+        options = [f"{flag(name)}={value}" for name, value in quick.items()]
+        return repro(
+            "snowball", *options, *["--no-report"] * (not report), *arguments, status=status
+        )
 
     return run
 
@@ -101,6 +105,20 @@ def test_a_korean_job_and_its_rejections(snowball, repro, korean, tmp_path):
     kept = read_csv(tmp_path / "run/additions.csv") + read_csv(tmp_path / "run/facts.csv")
     statements = [[row[key] for key in ("text", "head", "tail")] for row in (added[0], *kept)]
     assert statements[0] not in statements[1:]
+
+
+def test_names_come_from_a_named_entity_model(snowball, encoder, tmp_path):
+    labels = {0: "O", 1: "B-PER"}
+    tagger = AutoModelForTokenClassification.from_pretrained(encoder, id2label=labels)
+    tagger.classifier.bias.data[1] = 100  # every word is a name
+    shutil.copytree(encoder, tmp_path / "tagger")
+    tagger.save_pretrained(tmp_path / "tagger")
+    (tmp_path / "examples.csv").write_text(HEADER + EXAMPLE)
+    (tmp_path / "raw.txt").write_text("Theo chairs Quillsoft")
+    job = "--examples", "examples.csv", "--corpus", "raw.txt", "--ner"
+    for _ in ("found", "cached"):
+        assert "6 corpus rows" in snowball(*job, "tagger").stdout
+    assert "Cannot load the named-entity model" in snowball(*job, encoder, status=2).stderr
 
 
 def test_an_english_encoder_is_refused_for_korean(repro, korean, tiny_english_bert):

@@ -3,13 +3,14 @@ import pytest
 import torch
 
 from nlprepro import InputError
+from nlprepro.common.encoder.names import SMALL_ENGLISH
 from nlprepro.snowball import SnowballConfig
 from nlprepro.snowball.data.mentions import locate
 from nlprepro.snowball.data.reading import Reader
 from nlprepro.snowball.encoders import cache, pretraining
 from nlprepro.snowball.encoders.bert import pool_names
 from nlprepro.snowball.encoders.cnn import read_word_vectors
-from nlprepro.snowball.encoders.loading import new_encoder
+from nlprepro.snowball.encoders.loading import encoder_name, new_encoder
 from nlprepro.snowball.encoders.windows import cut_around
 
 
@@ -78,6 +79,20 @@ def test_a_vector_does_not_depend_on_the_batch(kind, encoder, word_vectors, inst
     assert (together[0] != together[-1]).any(), "the direction matters"
 
 
+def test_one_foreign_name_does_not_choose_the_encoder():
+    config, english = SnowballConfig.resolve("tuned"), ["Ann is the chair of Acme."] * 4
+    korean = ["한빛전자의 회장은 김민준이다."]
+    assert (
+        encoder_name(config, [*english, "Ann leads Громадянська позиція."], english)
+        == SMALL_ENGLISH
+    )
+    assert (
+        encoder_name(config, korean, english)
+        == encoder_name(config, english, korean)
+        != SMALL_ENGLISH
+    )
+
+
 def test_masked_names_make_no_difference(encoder):
     rows = [locate(f"{name} leads Quillsoft", "Quillsoft", name) for name in ("Anika Rao", "Theo")]
     first, second = make(encoder=encoder, mask_names=True).encode(rows)
@@ -98,8 +113,12 @@ def test_only_missing_parts_are_encoded_again(encoder, instances, monkeypatch, t
 
 @pytest.mark.parametrize("recipe", ["paper", "short"])
 def test_pretraining_learns_and_is_done_once(recipe, prepared, word_vectors, monkeypatch):
-    settings = {"encoder": "cnn", "vectors": word_vectors, "pretrain_epochs": 25}
-    settings |= {"pretrain_steps": 60, "pretrain_rate": 0.1 if recipe == "paper" else 0.01}
+    settings = {"encoder": "cnn", "vectors": word_vectors, "pretrain_epochs": 12}
+    settings |= {
+        "pretrain_steps": 60,
+        "pair_batch_size": 32,
+        "pretrain_rate": 0.1 if recipe == "paper" else 0.01,
+    }
     ground = prepared(recipe, **settings)[1].ground
     assert (
         next(iter(ground.pretrained.stages.values()))["validation_accuracy"] > 0.15

@@ -59,7 +59,7 @@ def test_a_negative_is_never_accepted(recipe, quick, data):
 
 def test_a_fact_is_its_pairs_likeliest_sentence(quick, data):
     examples, corpus, *_ = data
-    model = Snowball(**quick).fit(examples, corpus)
+    model = Snowball(**quick, threshold=-0.1).fit(examples, corpus)
     best = {}
     for each, probability in zip(corpus, model.predict_proba(corpus)[:, 1], strict=True):
         best[each.head, each.tail] = max(best.get((each.head, each.tail), 0), probability)

@@ -154,4 +154,4 @@ def test_the_sample_is_large_and_varied():
     assert len({each.sentence for each in everything}) >= 800
     wordings = Counter(e.text.replace(e.head, "H").replace(e.tail, "T") for e in everything)
     assert len(wordings) > 0.99 * len(everything)
-    assert len(CorpusIndex(corpus.instances).pairs) < 0.7 * len(corpus)
+    assert len({each.pair for each in corpus.instances}) < 0.7 * len(corpus)
