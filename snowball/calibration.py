@@ -39,7 +39,8 @@ def calibrate(learner: Learner, shots: int, names: Mapping[str, str] | None = No
     if trials := practice(learner, shots, names=names):
         view = learner.view(learner.ground.part_b)
         scored = [(t.gold, learner.start(t.lesson).classifier.logits(view[t.rows])) for t in trials]
-        threshold = round(best_threshold(scored) / SHARPNESS, 4)
+        kept = 1 - learner.config.closeness_share  # a higher threshold lowers the old margins too
+        threshold = round(best_threshold(scored) / SHARPNESS / kept, 4)
     learner.ground.config = replace(learner.config, threshold=threshold)
 
 

@@ -120,6 +120,12 @@ class SnowballConfig(EncoderConfig):
     threshold_share: float = option(
         0.35, "Tuned: the share of the examples' own cosine that is added to it.", at_least=0
     )
+    closeness_share: float = option(
+        0.5,
+        "Tuned: the share of the old relations' top margin that is added too.",
+        at_least=0,
+        below=1,
+    )
 
     @classmethod
     def resolve(cls, recipe: str, **given: Any) -> Self:

@@ -19,6 +19,7 @@ FEW_VECTORS = 1000
 class Space:
     def __init__(self, ground: Ground) -> None:
         self._ground = ground
+        self._old_vectors: dict[tuple[str, ...], np.ndarray] = {}
         self._clusters: dict[int, np.ndarray] = {}
         held_out = ground.old.held_out(HELD_OUT)
         old = ground.negatives_without(tuple(held_out) if len(held_out) == HELD_OUT else ())
@@ -43,6 +44,14 @@ class Space:
             return {}
         vectors, groups = self.project(negatives.vectors), rows_by_relation(negatives.relations)
         return {relation: unit(vectors[rows].sum(axis=0)) for relation, rows in groups.items()}
+
+    def old_vectors(self, unknown: tuple[str, ...]) -> np.ndarray:
+        """Give the old relations' sentences, without those of the `unknown` ones."""
+        if unknown not in self._old_vectors:
+            old = self._ground.negatives_without(unknown)
+            vectors = old.vectors[:0] if old.relations is None else old.vectors
+            self._old_vectors[unknown] = self.project(vectors)
+        return self._old_vectors[unknown]
 
     def clusters(self, most: int) -> np.ndarray:
         """Give the centres of what the corpus talks about, whatever that is."""

@@ -17,6 +17,7 @@ USUAL_COHESION = 0.3  # assumed for a single example
 REFUSAL = 0.1  # how far below the threshold a user's negative is put
 WRONG_WAY_WEIGHT = 4.0
 LEAST_AGREEMENT = 0.75
+CLOSEST = 0.998  # the quantile of the old relations' sentences that shows how close they come
 MINED_WEIGHT = 0.5  # of a cluster against an old relation, which is known not to be the target
 NEAREST_MINED = 0.7  # of the examples' cohesion; a nearer cluster may be the target itself
 
@@ -56,6 +57,8 @@ class TunedBall(Ball):
         if config.pretraining == "frozen" and config.pooling == "names":
             turned = space.project(swap_names(lesson.examples.vectors))
             self._rivals = np.vstack([self._rivals, wrong_way(self._examples, turned)])
+        self._negatives = space.old_vectors(lesson.unknown)
+        self._penalties = (self._negatives @ self._rivals.T).max(axis=1, initial=0)
         super().__init__(lesson.examples.instances, ground.index, ground.open_for(lesson), config)
 
     def fit(self) -> Prototype:
@@ -63,11 +66,15 @@ class TunedBall(Ball):
 
     def fit_with(self, further: np.ndarray) -> Prototype:
         prototype = unit(self._anchor + self.config.added_weight * further.sum(axis=0))
+        threshold = self._threshold
+        if len(self._negatives):  # a relation that other relations come close to needs more
+            margins = self._negatives @ prototype - self._penalties - threshold
+            threshold += self.config.closeness_share * float(np.quantile(margins, CLOSEST))
         # A user's negative is a rival too, and strong enough that it could never be accepted.
-        excess = self._refused @ prototype - self._threshold
+        excess = self._refused @ prototype - threshold
         refused = self._refused * np.maximum(excess + REFUSAL, self.config.rival_weight)[:, None]
         rivals = np.vstack([self._rivals, refused]).astype(np.float32)
-        return Prototype(SHARPNESS * prototype, -SHARPNESS * self._threshold, SHARPNESS * rivals)
+        return Prototype(SHARPNESS * prototype, -SHARPNESS * threshold, SHARPNESS * rivals)
 
     def score(self, rows: np.ndarray) -> np.ndarray:
         return expit(self.classifier.logits(self._space.corpus[rows]))

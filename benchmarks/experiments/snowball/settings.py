@@ -26,7 +26,7 @@ _SHORT = {
 _WITH_OLD = {
     **_TUNED,
     "No rivals at all": {"rival_weight": 0.0},
-    "One threshold for all examples": {"threshold_share": 0.0},
+    "One threshold for all examples": {"threshold_share": 0.0, "closeness_share": 0.0},
     "No calibration": {"threshold": 0.0},
 }
 
