@@ -34,7 +34,7 @@ _OWN = {
         f"snowball/chairperson/{name}",
         _own_run,
         "fewrel",
-        {"corpus": "docred", "sentences": "chairperson", "old": old},
+        {"corpus": "docred", "sentences": "chairperson-sentences", "old": old},
         minutes=15,
     )
     for title, name, old in [("None", "own", False), ("FewRel's", "own-with-old", True)]

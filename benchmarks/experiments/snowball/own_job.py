@@ -51,7 +51,7 @@ def run(
 
 def _sentences(source: str) -> tuple[Labelled, Labelled, Labelled]:
     """A folder has examples.jsonl, and sentences.jsonl with the columns `split` and `explicit`."""
-    if source == "chairperson":
+    if source == "chairperson-sentences":
         return chairperson_examples(), chairperson_queries(), Labelled()
     path = Path(source, "sentences.jsonl")
     rows = Reader().labelled(path)
