@@ -13,8 +13,6 @@ _FEW_STEPS: Mapping[str, Any] = {
     "schedule": "linear",
     "learning_rate": 2e-3,
     "mix_rate": 1e-2,
-    "input_dropout": 0.05,  # with the paper's dropout, a few epochs underfit the low caps
-    "dropout": 0.1,
     "prior_bias": True,
     "validation_sentences": 300,
 }
@@ -26,7 +24,14 @@ class ProbingConfig(EncoderConfig):
 
     RECIPES: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "paper": {},
-        "short": {**_FEW_STEPS, "encoder": SMALL_ENGLISH, "steps": 1500, "epochs": 10},
+        "short": {
+            **_FEW_STEPS,
+            "encoder": SMALL_ENGLISH,
+            "steps": 1500,
+            "epochs": 4,
+            "input_dropout": 0.05,  # with the paper's dropout, so few epochs underfit the low caps
+            "dropout": 0.1,
+        },
         "tuned": {**_FEW_STEPS, "encoder": "auto", "steps": 3000, "epochs": 20},
     }
 

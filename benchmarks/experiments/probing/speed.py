@@ -24,10 +24,10 @@ _CAPS = {
         f"probing/speed/caps-{task}",
         _all_caps,
         f"open-{task}",
-        {"encoder": BERT_BASE, "limit": 256, "epochs": epochs},
+        {"encoder": BERT_BASE, "limit": 256, "epochs": 4},
         minutes=1,
     )
-    for task, epochs in [("dependencies", 4), ("relations", 7)]  # as `short` gives the whole task
+    for task in ("dependencies", "relations")
 }
 _SAMPLE = Experiment("probing/speed/sample", _command, "sample", {"arguments": []}, minutes=1)
 _WHOLE = Experiment(
@@ -53,8 +53,8 @@ def _draw_caps(records: Records) -> list[Block]:
         Table(
             ["Task", "Our encoding", "Our steps", "Cached, one at a time", "The authors' way"],
             rows,
-            "Seconds for all 13 caps of BERT-base, on 256 sentences, with the same batches and as "
-            "many epochs as `short` gives the whole task. The cached peer holds its features in "
+            "Seconds for all 13 caps of BERT-base, on 256 sentences, with the same batches for "
+            "the four epochs of `short`. The cached peer holds its features in "
             "memory, unpadded and in bf16, with fused Adam; it is timed for one epoch of each cap, "
             "and compared with our steps. The authors' way has a run for each cap, and encodes a "
             "padded batch in float32 at each step; it is timed for three steps, and compared with "
