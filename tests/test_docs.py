@@ -20,3 +20,13 @@ def test_the_python_example_runs(page, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readmes_figures_are_in_the_tables_that_it_links_to():
+    results = (ROOT / "README.md").read_text("utf-8").split("## Results")[1].split("\n## ")[0]
+    items = results.split("\n- ")
+    assert len(items) > 1
+    for item in items:
+        links = re.findall(r"\((benchmarks/tables/[^)]+)\)", item)
+        tables = "".join((ROOT / link).read_text("utf-8") for link in links)
+        assert set(re.findall(r"\d+\.\d+", item)) <= set(re.findall(r"\d+\.\d+", tables)), item
