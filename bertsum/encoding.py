@@ -11,19 +11,14 @@ from torch import nn
 from ..common.encoder.encoder import Encoder
 from ..common.encoder.language import MOST_UNREAD, unread_share
 from ..common.encoder.tokens import Tokens
-from ..common.training.config import EncoderConfig
 from ..common.training.memory import explaining_out_of_memory
 from ..common.training.seeding import seeded
 from .config import BertSumConfig
 
 
-def load_encoder(name: str, config: EncoderConfig) -> Encoder:
-    return Encoder.load(name, token_budget=config.token_budget, precision=config.precision)
-
-
 def new_encoder(name: str, config: BertSumConfig) -> Encoder:
     """Load an encoder to train, with as many positions as the config asks for."""
-    encoder = load_encoder(name, config)
+    encoder = Encoder.configured(name, config)
     if not config.pretrained:
         with seeded(config.seed):
             blank = type(encoder.model)(encoder.model.config)

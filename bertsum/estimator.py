@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import torch
 
+from ..common.encoder.encoder import Encoder
 from ..common.errors import InputError
 from ..common.runs.estimator import Estimator, Stored
 from ..common.runs.record import Stopwatch
@@ -17,7 +18,7 @@ from ..common.training.progress import progress
 from ..common.training.seeding import seeded
 from .config import BertSumConfig
 from .document import Pair, Text, as_documents, as_list, as_references
-from .encoding import inference, load_encoder
+from .encoding import inference
 from .extractor import Extractor
 from .matchsum import Matcher
 from .selection import Budget, Summary
@@ -117,11 +118,11 @@ class BertSum(Estimator[BertSumConfig]):
     def _from_stored(self, saved: SavedModel) -> None:
         config, device, matcher = self.config_, choose_device(self.config_.device), None
         with seeded(0):  # leaves the caller's random state alone
-            extractor = Extractor(load_encoder(str(saved.folder / "encoder"), config), config)
+            extractor = Extractor(Encoder.configured(saved.folder / "encoder", config), config)
         state = {key: torch.from_numpy(array) for key, array in saved.arrays.items()}
         extractor.load_state_dict(extractor.state_dict() | state)
         if config.rerank:
-            matcher = Matcher(load_encoder(str(saved.folder / "matcher"), config), config).to(
+            matcher = Matcher(Encoder.configured(saved.folder / "matcher", config), config).to(
                 device
             )
         length, blocking, blend = (saved.description[k] for k in ("length", "blocking", "blend"))

@@ -19,7 +19,7 @@ from ..common.training.device import choose_device
 from ..common.training.progress import Progress, progress
 from .cues import overlaps, standardised
 from .document import Document, Text, as_documents
-from .encoding import can_read, inference, load_encoder
+from .encoding import can_read, inference
 from .selection import Budget, Summary, ranking, select
 
 USUAL_SENTENCES = 3
@@ -100,5 +100,5 @@ class Ranker:
     def _encoder(self, sentences: Sequence[str]) -> Encoder:
         name = default_encoder(sentences) if self._name == "auto" else self._name
         if name not in self._encoders:
-            self._encoders[name] = load_encoder(name, self._config).to(self._device)
+            self._encoders[name] = Encoder.configured(name, self._config)
         return self._encoders[name]

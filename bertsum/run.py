@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from ..common.files import write_json_lines
 from ..common.runs.options import RunOptions
 from ..common.runs.record import Record, Stopwatch, environment, peak_memory_mb
 from ..common.training.checkpoints import Checkpoints
@@ -49,13 +50,8 @@ def run_bertsum(
         with watch.stage("save"):
             model.save(run.staging / "model")
             _write_predictions(run.staging / "predictions.jsonl", model, corpus, result.summaries)
-        record.seconds, record.peak_memory_mb = watch.seconds(), peak_memory_mb()
-        if options.report:
-            with watch.stage("report"):
-                page = run.staging / "report.html"
-                write_summary_report(page, record, published, result.judges, result.scored)
-        record.seconds, record.peak_memory_mb = watch.seconds(), peak_memory_mb()
-        record.write(run.staging / "result.json")
+        shown = record, published, result.judges, result.scored
+        options.finish(run, record, watch, lambda page: write_summary_report(page, *shown))
     return record, run.path
 
 
@@ -156,7 +152,9 @@ def _write_predictions(
         if split == "unlabelled" or (split != "test" and not each.references)
     ]
     summaries = [*test_summaries, *model.summarize([each.document for _, each in blank])]
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-        for (split, each), summary in zip(rows + blank, summaries, strict=True):
-            source = {"file": each.file, "row": each.row, "split": split, "gold": each.references}
-            file.write(json.dumps(source | summary.to_dict(), ensure_ascii=False) + "\n")
+    objects = (
+        {"file": each.file, "row": each.row, "split": split, "gold": each.references}
+        | summary.to_dict()
+        for (split, each), summary in zip(rows + blank, summaries, strict=True)
+    )
+    write_json_lines(path, objects)
