@@ -39,7 +39,9 @@ class Breds:
         """Give vectors whose inner product is the weighted sum of the three cosines."""
         contexts = Sequences.join(ids for each in instances for ids in self._contexts(each))
         sums = unit(contexts.counts(len(self._table)) @ self._table)
-        weighted = sums.reshape(len(instances), 3, -1) * np.sqrt(np.float32(WEIGHTS))[:, None]
+        weighted = (
+            sums.reshape(len(instances), 3, -1) * np.sqrt(np.array(WEIGHTS, np.float32))[:, None]
+        )
         flat = weighted.reshape(len(instances), -1)
         # Names in the other order lie in other coordinates, so they never match.
         head_first = np.array([[each.head_span < each.tail_span] for each in instances])
@@ -61,7 +63,9 @@ class Breds:
                 right = (known & (similarity > 0)).sum() + (match(own, members, least) > 0).sum()
                 wrong = (contradicts & (similarity > 0)).sum()
                 unknown = (~known & ~contradicts & (similarity > 0)).sum()
-                patterns.append(Pattern(members, pattern_confidence(right, wrong, unknown)))
+                patterns.append(
+                    Pattern(members, pattern_confidence(*map(int, (right, wrong, unknown))))
+                )
                 doubt *= 1 - patterns[-1].confidence * similarity
             new = np.flatnonzero(~known & (1 - doubt >= LEAST_CONFIDENCE))
             if not len(new):

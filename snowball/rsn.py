@@ -54,4 +54,4 @@ def pairs_of(batch: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Pair each relation's halves (label 1), and the first relations with the last (label 0)."""
     alike, unlike = np.split(batch, 2, axis=1), np.split(batch, 2, axis=0)
     first, second = (np.concat([alike[i].ravel(), unlike[i].ravel()]) for i in (0, 1))
-    return first, second, np.repeat(np.float32([1, 0]), batch.size // 2)
+    return first, second, np.repeat(np.array([1, 0], np.float32), batch.size // 2)

@@ -42,7 +42,10 @@ class Space:
         negatives = self._ground.negatives
         if negatives.relations is None:
             return {}
-        vectors, groups = self.project(negatives.vectors), rows_by_relation(negatives.relations)
+        vectors, groups = (
+            self.project(negatives.vectors),
+            rows_by_relation(negatives.relations.tolist()),
+        )
         return {relation: unit(vectors[rows].sum(axis=0)) for relation, rows in groups.items()}
 
     def old_vectors(self, unknown: tuple[str, ...]) -> np.ndarray:

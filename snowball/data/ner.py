@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import batched
+from typing import Any
 
 import torch
 from tokenizers import Encoding
@@ -29,10 +30,11 @@ class EntityModel:
 
     def __init__(self, name: str, device: str = "auto") -> None:
         try:
-            model, self._tokenizer = load_pretrained(name, AutoModelForTokenClassification)
+            loaded: Any = load_pretrained(name, AutoModelForTokenClassification)
         except InputError as error:
             cause = str(error).partition(" Give --encoder")[0].replace("--encoder", "--ner")
             raise InputError(f"{cause.replace('encoder', 'named-entity model')} {_CURE}.") from None
+        model, self._tokenizer = loaded
         self._name, self._model = name, model.to(choose_device(device)).eval()
         self._labels = model.config.id2label or {}
         if "O" not in self._labels.values():

@@ -55,7 +55,8 @@ def pairs_in(texts: Iterable[tuple[str, Source]], finder: NameFinder) -> Labelle
 
 def sentences_of(text: str) -> Iterator[str]:
     language = "ko" if _HANGUL.search(text) else "en"
-    for sentence in map(str.strip, sentencex.segment(language, text)):
+    segments = sentencex.segment(language, text)  # pyright: ignore[reportAttributeAccessIssue]
+    for sentence in map(str.strip, segments):
         while len(sentence) > LONGEST_SENTENCE:  # such as a transcript with no full stops
             cut = sentence.rfind(" ", LONGEST_SENTENCE // 2, LONGEST_SENTENCE)
             cut = cut if cut > 0 else LONGEST_SENTENCE

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -74,7 +75,8 @@ class BertEncoder(InstanceEncoder):
 
     @cached_property
     def _frame(self) -> Frame:
-        tokenizer, end = self.encoder.tokenizer, self.encoder.model.config.vocab_size
+        tokenizer: Any = self.encoder.tokenizer
+        end = self.encoder.model.config.vocab_size
         unknown = tokenizer.unk_token_id or 0
         mask = unknown if tokenizer.mask_token_id is None else tokenizer.mask_token_id
         marked = self.settings["markers"]

@@ -17,7 +17,7 @@ OTHER_RELATIONS = "ours are the validation relations, since the test relations a
 
 _LAPTOP = {"corpus": "docred", "counts": {"5": 208, "10": 96, "15": 96}}
 _FULL = {"corpus": "docred", "counts": dict.fromkeys(map(str, SHOTS), 1000)}
-_CNN = {"encoder": "cnn", "vectors": "glove"}
+_CNN: dict[str, Any] = {"encoder": "cnn", "vectors": "glove"}
 _SMOKE = {"corpus": "sample", "counts": {"5": 4}, "pretrain_steps": 4}
 
 
