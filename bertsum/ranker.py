@@ -59,7 +59,7 @@ class Ranker:
     def __init__(
         self, encoder: str = "auto", device: str = "auto", precision: str = "auto"
     ) -> None:
-        self._name, self._config = encoder, EncoderConfig(precision=precision)
+        self._name, self._config = encoder, EncoderConfig(precision=precision, device=device)
         self._device = choose_device(device)
         self._encoders: dict[str, Encoder] = {}
 
