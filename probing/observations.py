@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import spearmanr
 
-from .tasks import SEMANTIC, SYNTACTIC
+from .tasks import SYNTACTIC
 
 HOLDS, FAILS, NOISE, UNTESTED = "holds", "does not hold", "within noise", "not tested"
 
@@ -46,7 +46,7 @@ def rank_agreement(metrics: Metrics) -> float | None:
     columns = [[each[key] for each in defined] for key in ("expected_layer", "center_of_gravity")]
     if len(defined) < 3 or min(len(set(column)) for column in columns) < 2:
         return None
-    result: Any = spearmanr(*columns)
+    result: Any = spearmanr(columns[0], columns[1])
     return float(result.statistic)
 
 
@@ -74,15 +74,15 @@ def _order(metrics: Metrics) -> Finding:
     intervals = [metrics[name]["expected_layer_interval"] for name in tasks]
     layers = ", ".join(f"{name} {number(metrics[name]['expected_layer'])}" for name in tasks)
     verdict = _verdict(_below(*pair) for pair in combinations(intervals, 2))
-    return verdict, f"Expected layers: {layers}."
+    absent = ", ".join(name for name in PIPELINE if name not in metrics)
+    return verdict, f"Expected layers: {layers}." + f" Not in this run: {absent}." * bool(absent)
 
 
 def _peaks(metrics: Metrics) -> Finding:
-    kinds = SYNTACTIC, FLAT_TASKS, SEMANTIC
-    peaked, flat, semantic = ([name for name in kind if name in metrics] for kind in kinds)
-    flat = flat or semantic
+    # SRL and coreference cannot stand in for FLAT_TASKS: in the paper, their weights are peaked.
+    peaked, flat = ([name for name in kind if name in metrics] for kind in (SYNTACTIC, FLAT_TASKS))
     if not (peaked and flat):
-        return UNTESTED, "It needs a syntactic task and a semantic one."
+        return UNTESTED, "It needs a syntactic task, and spr or relations."
     line = (PEAKED_FROM, PEAKED_FROM)
     checks = [_below(line, metrics[name]["kl_mixing_interval"]) for name in peaked]
     checks += [_below(metrics[name]["kl_mixing_interval"], line) for name in flat]

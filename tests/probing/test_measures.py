@@ -97,6 +97,7 @@ def task(layer=1.0, centre=3.0, kl=0.5, peak=2, gaining=2, noise=0.01):
         (1, {"pos": task(kl=0.02), "spr": task(kl=0.01)}, "does not hold"),
         (1, {"pos": task(kl=0.105), "spr": task(kl=0.02)}, "within noise"),
         (1, {"pos": task()}, "not tested"),
+        (1, {"pos": task(kl=0.19), "srl": task(kl=0.46)}, "not tested"),
         (2, {"pos": task(1, 3), "spr": task(2, 3)}, "holds"),
         (2, {"pos": task(1, 3), "spr": task(3, 2)}, "does not hold"),
         (2, {"pos": task(1, 3), "spr": task(None)}, "within noise"),
@@ -109,6 +110,11 @@ def task(layer=1.0, centre=3.0, kl=0.5, peak=2, gaining=2, noise=0.01):
 )
 def test_a_verdict_follows_the_figures(number, metrics, verdict):
     assert observe(metrics, None)[number].verdict == verdict
+
+
+def test_a_verdict_on_part_of_the_pipeline_names_the_rest():
+    evidence = observe({"pos": task(1), "srl": task(2)}, None)[0].evidence
+    assert evidence.endswith("Not in this run: constituents, dependencies, coref.")
 
 
 @pytest.mark.parametrize(
