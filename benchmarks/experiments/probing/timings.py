@@ -6,7 +6,7 @@ import sys
 from collections.abc import Generator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -15,10 +15,13 @@ from unittest.mock import patch
 
 import numpy as np
 
-from ....common.data.download import cache_home
+from ....common.data.download import cache_home, fetch
+from ....common.encoder.names import SMALL_ENGLISH
+from ....common.encoder.pretrained import load_pretrained
 from ....common.runs.record import Record
 from ....common.training.checkpoints import Checkpoints
 from ....probing import ProbingConfig, load_tasks
+from ....probing.datasets import DATASETS
 from ....probing.preparing import encoder_for, prepare
 from ....probing.training import train
 from ...peers.probing import AuthorsWay, OneAtATime, PlainProbe
@@ -63,6 +66,7 @@ def all_caps(dataset: str, seed: int, *, encoder: str, limit: int, epochs: int) 
 
 def command(dataset: str, seed: int, *, arguments: list[str]) -> Record:
     """Run `repro probing` in a new process with an empty cache, and give its own record."""
+    _download(dataset, arguments)
     program = [sys.executable, "-c", "from nlprepro.cli.main import main; main()", "probing"]
     with _empty_cache(), TemporaryDirectory() as out:
         options = ["--dataset", dataset, "--seed", str(seed), "--out", out, *arguments]
@@ -71,6 +75,15 @@ def command(dataset: str, seed: int, *, arguments: list[str]) -> Record:
         record = Record.read(Path(out, "result.json"))
     record.seconds["command"] = perf_counter() - started
     return record
+
+
+def _download(dataset: str, arguments: list[str]) -> None:
+    """Get the data and the encoders first, so that no download is timed."""
+    for source in DATASETS if dataset == "open" else ():
+        fetch(source)
+    named = [value for option, value in pairwise(arguments) if option == "--encoder"]
+    for encoder in named or [SMALL_ENGLISH]:
+        load_pretrained(encoder)
 
 
 @contextmanager
