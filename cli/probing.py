@@ -94,7 +94,9 @@ def predict_file(
     spans = Wanted.of((), ["targets"]).locate(table.source, table.header)
     located = replace(table, positions={**table.positions, **spans})
     found = model.predict_sentences(from_table(located, labelled=False))
-    return table, found, {"predicted_targets": [answer["targets"] for answer in found]}
+    # Punctuation is split off a plain text, so its spans count other words than the input's.
+    keys = {"predicted_words": "text", "predicted_targets": "targets"}
+    return table, found, {name: [answer[key] for answer in found] for name, key in keys.items()}
 
 
 def _train(

@@ -5,6 +5,7 @@ from itertools import batched
 from pathlib import Path
 from typing import Any, Self
 
+from ..common.encoder.encoder import Encoder
 from ..common.encoder.language import MOST_UNREAD, unread_share
 from ..common.errors import InputError
 from ..common.runs.estimator import Estimator, Stored
@@ -16,7 +17,7 @@ from .config import ProbingConfig
 from .examples import ambiguous_sentences, dev_predictions, repairs
 from .labeller import Labeller
 from .loading import Tasks, choose_tasks, make_task
-from .preparing import encoder_for, load_encoder, loss_notes, prepare
+from .preparing import encoder_for, loss_notes, prepare
 from .proposer import MAX_WORDS, proposal_f1, train_proposer
 from .sources.edges import from_records
 from .states import fresh_states
@@ -117,6 +118,11 @@ class LayerProbe(Estimator[ProbingConfig]):
             for chunk in batched(sentences, SENTENCES_AT_ONCE, strict=False):
                 answers += self._answers(chunk, labellers)
                 bar.advance(len(chunk))
+        if n_lost := sum(map(_n_unanswered, sentences, answers, strict=True)):
+            note(
+                f"Targets left without a label: {n_lost:,}. They are cut off by the encoder's "
+                "limit, have no pieces, or have a number of spans that no chosen task takes."
+            )
         return answers
 
     def dev_predictions(self) -> Iterator[dict[str, Any]]:
@@ -159,7 +165,7 @@ class LayerProbe(Estimator[ProbingConfig]):
 
     def _from_stored(self, saved: SavedModel) -> None:
         description, config = saved.description, self.config_
-        encoder = self._encoder = load_encoder(str(saved.folder / "encoder"), config)
+        encoder = self._encoder = Encoder.configured(saved.folder / "encoder", config)
         encoder.name = self.encoder_name_ = description["encoder"]
         self.metrics_, self.baselines_ = description["metrics"], description["baselines"]
         self._labellers = {}
@@ -190,6 +196,14 @@ def _as_tasks(data: Any, dev: Any, seed: int, notes: list[str]) -> list[Task]:
         )
         for name, records in data.items()
     ]
+
+
+def _n_unanswered(sentence: Sentence, found: Mapping[str, Any]) -> int:
+    answered = {
+        tuple(tuple(each[key]) for key in ("span1", "span2") if key in each)
+        for each in found["targets"]
+    }
+    return sum(target.spans not in answered for target in sentence.targets)
 
 
 def _split_again(sentence: Sentence) -> Sentence:

@@ -76,14 +76,16 @@ def dev_predictions(study: Study) -> Iterator[dict[str, Any]]:
     """Give the all-layer probe's answers, one object for each development sentence."""
     data = study.probing.data
     for rows in data.dev.by_sentence:
-        sentence = data.task.dev[data.dev.sentence[rows[0]]]
+        sentence = data.task.dev[int(data.dev.sentence[rows[0]])]
         targets = [sentence.targets[position] for position in data.dev.position[rows]]
         answers = [
             answer(data.task.name, target, data.task.labels, chances) | {"gold": target.labels}
             for target, chances in zip(targets, study.outcomes.last[rows], strict=True)
         ]
         source = {"file": sentence.file, "row": sentence.row, "split": "dev"}
-        yield source | {"text": sentence.text, "targets": answers}
+        # A treebank's word may hold a space, which would shift the spans of the edge format.
+        text = " ".join(word.replace(" ", "\N{NO-BREAK SPACE}") for word in sentence.words)
+        yield source | {"text": text, "targets": answers}
 
 
 def _of_kind(studies: Sequence[Study], names: Sequence[str]) -> list[Study]:
@@ -94,7 +96,7 @@ def _decidable(study: Study) -> Iterator[tuple[int, Words, Target]]:
     """Leave out repeated sentences, and targets that share their spans, as in a unary chain."""
     data, seen = study.probing.data, set()
     for rows in data.dev.by_sentence:
-        sentence = data.task.dev[data.dev.sentence[rows[0]]]
+        sentence = data.task.dev[int(data.dev.sentence[rows[0]])]
         if sentence.words in seen:
             continue
         seen.add(sentence.words)

@@ -69,15 +69,16 @@ def cumulative_figures(counts: np.ndarray, f1_by_seed: ArrayLike, seed: int) -> 
     The gain is within noise if its interval reaches 0, or if it is no larger than the gap between
     seeds of the all-layer probe. The expected layer, which divides by it, is then None.
     """
+    by_seed = np.asarray(f1_by_seed)
     f1, draws = micro_f1(counts.sum(axis=0)), micro_f1(resampled_sums(counts, seed))
     gains = draws[:, -1] - draws[:, 0]
     gain_interval = interval(gains)
-    is_defined = len(counts) > 1 and gain_interval[0] > 0 and f1[-1] - f1[0] > np.ptp(f1_by_seed)
+    is_defined = len(counts) > 1 and gain_interval[0] > 0 and f1[-1] - f1[0] > np.ptp(by_seed)
     layer_interval = interval(expected_layer(draws[gains > 0])) if is_defined else None
     return {
         "f1_by_layer": f1.tolist(),
         "f1_intervals": interval(draws),
-        "f1_by_seed": np.asarray(f1_by_seed).tolist(),
+        "f1_by_seed": by_seed.tolist(),
         "delta": differential_scores(f1).tolist(),
         "delta_intervals": interval(differential_scores(draws)),
         "gain_interval": gain_interval,

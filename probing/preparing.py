@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from ..common.encoder.encoder import Encoder
 from ..common.encoder.language import default_encoder
 from ..common.training.checkpoints import Checkpoints
-from ..common.training.device import choose_device
 from .config import ProbingConfig
 from .fitting import AlignedTask, Probing
 from .states import Pieces, States, cached_states, corpora_of, lexical_states, random_twin
@@ -15,18 +14,13 @@ from .tasks import Task
 type Prepared = tuple[Probing, dict[str, States]]  # with the states of the baselines
 
 
-def load_encoder(name: str, config: ProbingConfig) -> Encoder:
-    encoder = Encoder.load(name, token_budget=config.token_budget, precision=config.precision)
-    return encoder.to(choose_device(config.device))
-
-
 def encoder_for(tasks: Sequence[Task], config: ProbingConfig) -> Encoder:
     """Load the encoder that is named, or one for the language, and check that it can read."""
     texts = [[sentence.text for sentence in task.train] for task in tasks]
     name = config.encoder
     if name == "auto":
         name = default_encoder([text for own in texts for text in own])
-    encoder = load_encoder(name, config)
+    encoder = Encoder.configured(name, config)
     for own in texts:
         encoder.check_reads(own)
     return encoder

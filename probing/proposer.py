@@ -165,10 +165,11 @@ def proposal_f1(proposer: Proposer, task: Task, states: States, seed: int) -> fl
 
 def marked_targets(habits: Habits, marked: Sequence[Span]) -> list[Spans]:
     """Make targets of a user's own spans: each alone, or the first with each later one."""
-    fitting = [(start, end) for start, end in marked if end - start <= habits.widest]
-    if habits.n_spans == 1:
-        return [(span,) for span in fitting]
-    return [] if habits.every_word else list(product(fitting[:1], fitting[1:]))
+    if habits.every_word:  # all its words have a target already
+        return []
+    found = product(marked) if habits.n_spans == 1 else product(marked[:1], marked[1:])
+    # A task of single words has no label for a phrase.
+    return [own for own in found if habits.widest > 1 or all(b - a == 1 for a, b in own)]
 
 
 def _short_sample(

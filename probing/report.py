@@ -30,7 +30,7 @@ class Gallery:
 
 
 def write_probing_report(
-    folder: Path,
+    page: Path,
     record: Record,
     models: Mapping[str, LayerProbe],
     traces: Mapping[str, Sequence[Trace]],
@@ -40,21 +40,21 @@ def write_probing_report(
     schedule = f"Recipe {record.recipe}. {record.details['schedule']}"
     sections = [Section("Schedule and notes", [Bullets([schedule, *record.notes])])]
     if len(models) > 1:
-        sections.append(_comparison(Gallery(folder), models))
+        sections.append(_comparison(Gallery(page.parent), models))
     for number, (name, model) in enumerate(models.items(), start=1):
-        gallery = Gallery(folder, f"-encoder-{number}" if number > 1 else "")
+        gallery = Gallery(page.parent, f"-encoder-{number}" if number > 1 else "")
         own = _sections(gallery, model, traces[name], name in cited)
         prefix = f"{name}: " * (len(models) > 1)
         sections += [replace(section, title=prefix + section.title) for section in own]
     sections.append(about_the_run(replace(record, data={})))
     lead = f"{record.model}, for each layer cap; scored on the development split."
-    write_report(folder / "report.html", f"Probing: {record.dataset}", lead, sections)
+    write_report(page, f"Probing: {record.dataset}", lead, sections)
 
 
-def write_trace_report(folder: Path, model: LayerProbe, traces: Sequence[Trace]) -> None:
-    section = Section("Traces", _traces(Gallery(folder), model, traces))
+def write_trace_report(page: Path, model: LayerProbe, traces: Sequence[Trace]) -> None:
+    section = Section("Traces", _traces(Gallery(page.parent), model, traces))
     lead = f"Saved edge probes on {model.encoder_name_}."
-    write_report(folder / "report.html", "Probing: traces", lead, [section])
+    write_report(page, "Probing: traces", lead, [section])
 
 
 def _comparison(gallery: Gallery, models: Mapping[str, LayerProbe]) -> Section:

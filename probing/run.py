@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from ..common.encoder.names import BERT_BASE
-from ..common.runs.folder import RunFolder
+from ..common.files import write_json_lines
 from ..common.runs.options import RunOptions
 from ..common.runs.record import Record, Stopwatch, environment, peak_memory_mb
 from ..common.training.checkpoints import Checkpoints
@@ -68,13 +68,16 @@ def run_probing(
             for number, model in enumerate(models, start=1):
                 suffix = f"-{number}" if number > 1 else ""
                 model.save(run.staging / f"model{suffix}")
-                _write_predictions(run.staging / f"predictions{suffix}.jsonl", model)
+                write_json_lines(
+                    run.staging / f"predictions{suffix}.jsonl", model.dev_predictions()
+                )
         record = make_record(named, data, watch, traces)
-        if options.report:
-            with watch.stage("report"):
-                write_probing_report(run.staging, record, named, traces, cited)
-        record = replace(record, seconds=watch.seconds(), peak_memory_mb=peak_memory_mb())
-        record.write(run.staging / "result.json")
+        options.finish(
+            run,
+            record,
+            watch,
+            lambda page: write_probing_report(page, record, named, traces, cited),
+        )
     return Finished(record, run.path, named, traces, cited)
 
 
@@ -82,10 +85,10 @@ def write_traces(
     model: LayerProbe, traces: Sequence[Trace], options: RunOptions, source: Path
 ) -> Path:
     """Write a saved model's traces to a folder of their own, and give that folder."""
-    with RunFolder(options.out, "probing-trace", fingerprint="trace", inputs=[source]) as run:
+    with replace(options, resume=False).folder(model, "trace", None, [source]) as run:
         (run.staging / "traces.json").write_text(traces_json(traces) + "\n", encoding="utf-8")
         if options.report:
-            write_trace_report(run.staging, model, traces)
+            write_trace_report(run.staging / "report.html", model, traces)
     return run.path
 
 
@@ -167,9 +170,3 @@ def _by_name(models: Sequence[LayerProbe]) -> dict[str, LayerProbe]:
 def _is_papers(model: LayerProbe, data: Tasks) -> bool:
     is_bert_base = model.config_.encoder in (BERT_BASE, Path(BERT_BASE).name)
     return is_bert_base and data.kind == "named" and not data.limited
-
-
-def _write_predictions(path: Path, model: LayerProbe) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-        file.writelines(encode(row) + "\n" for row in model.dev_predictions())

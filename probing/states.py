@@ -79,7 +79,8 @@ def cached_states(encoder: Encoder, corpora: Sequence[Pieces]) -> list[States]:
     for number, pieces in enumerate(corpora, start=1):
         title = f"Encoding corpus {number} of {len(corpora)}"
         cache = cached_encodings(encoder, pieces.tokens, "all", dtype="float16", title=title)
-        states.append(States(pieces, *cache.shape[1:], partial(_read_rows, cache)))
+        _, n_layers, width = cache.shape
+        states.append(States(pieces, n_layers, width, partial(_read_rows, cache)))
     return states
 
 

@@ -154,7 +154,8 @@ def ambiguous_table(traces: Sequence[Trace]) -> Table:
     return Table(
         ["Sentence", "Ambiguous targets", "In"],
         rows,
-        "A target is ambiguous if no label's probability, averaged over the caps, exceeds 0.7.",
+        "A target is ambiguous if no label's share of the probability, averaged over the caps, "
+        "exceeds 0.7.",
         [1],
     )
 

@@ -42,7 +42,7 @@ class Decision:
         """Give each cap's likeliest label or, in a multi-label task, all that it says yes to."""
         if self.multi_label:
             return [_above_threshold(self.labels, row) for row in self.probabilities]
-        return [(self.labels[index],) for index in self.probabilities.argmax(axis=1)]
+        return [(self.labels[int(index)],) for index in self.probabilities.argmax(axis=1)]
 
     @property
     def changes(self) -> bool:
@@ -161,4 +161,4 @@ def _unbalanced(text: str) -> InputError:
 
 
 def _above_threshold(labels: Sequence[str], chances: np.ndarray) -> tuple[str, ...]:
-    return tuple(labels[index] for index in np.flatnonzero(chances >= THRESHOLD))
+    return tuple(labels[index] for index in np.flatnonzero(chances >= THRESHOLD).tolist())

@@ -114,6 +114,7 @@ def test_a_saved_run_traces_and_predicts_without_training_and_stays_whole(
     repro("predict", "run", "new.txt", "--output", "new.jsonl")
     rows = list(map(json.loads, Path("new.jsonl").read_text().splitlines()))
     assert [len(row["predicted_targets"]) > 4 for row in rows] == [True, False]
+    assert rows[0]["predicted_words"] == "The market rose ."
 
 
 def test_several_encoders_and_all_baselines_share_one_report(probing, tiny_roberta):

@@ -9,7 +9,9 @@ import nlprepro
 from nlprepro import InputError
 from nlprepro.common.training.seeding import seeded
 from nlprepro.probing import LayerProbe, examples, load_tasks
-from nlprepro.probing.proposer import Proposer, proposal_f1, train_proposer
+from nlprepro.probing.loading import Tasks
+from nlprepro.probing.proposer import Habits, Proposer, marked_targets, proposal_f1, train_proposer
+from nlprepro.probing.sources.edges import from_records
 from nlprepro.probing.tasks import Sentence, Target, Task
 from nlprepro.probing.traces import Decision, parse_sentence
 
@@ -75,6 +77,32 @@ def test_a_trace_proposes_spans_for_every_task_and_takes_the_users_own(model):
     assert {((0, 2),), ((4, 5),)} <= set(spans["entities"])
     assert ((0, 2), (4, 5)) in spans["srl"]
     assert all(len(each.answers()) == 3 for each in trace.decisions)
+
+
+def test_a_marked_span_may_be_wider_than_any_in_training():
+    wide, word, other = (0, 5), (5, 6), (7, 8)
+    marked = [wide, word, other]
+    assert marked_targets(Habits(1, 2, False), marked) == [(wide,), (word,), (other,)]
+    assert marked_targets(Habits(2, 2, False), marked) == [(wide, word), (wide, other)]
+    assert marked_targets(Habits(1, 1, False), marked) == [(word,), (other,)]
+    assert marked_targets(Habits(2, 1, False), marked) == []
+
+
+def test_given_targets_that_get_no_label_are_counted(model, monkeypatch):
+    notes = []
+    monkeypatch.setattr("nlprepro.probing.estimator.note", notes.append)
+    targets = [{"span1": [0, 1]}, {"span1": [1, 2]}, {"span1": [0, 1], "span2": [2, 3]}]
+    long = {"text": "the " * 600, "targets": [{"span1": [599, 600]}]}
+    found = model.predict([{"text": "the \u200b market", "targets": targets}, long], "pos")
+    assert [len(each["targets"]) for each in found] == [1, 0]
+    assert "Targets left without a label: 3." in notes[-1]
+
+
+def test_a_word_with_a_space_does_not_shift_the_spans_of_predictions(small):
+    sentences = [Sentence(("in the", "market"), (Target(((1, 2),), ("X",)),))]
+    model = LayerProbe(**small).fit(Tasks("t", "user", [Task("t", sentences, sentences)]))
+    [read] = from_records(model.dev_predictions(), "predictions")
+    assert read.phrase(read.targets[0].spans[0]) == "market"
 
 
 @pytest.mark.parametrize("task", ["dependencies", "entities", "srl"])
