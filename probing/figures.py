@@ -62,7 +62,13 @@ def profile_figure(metrics: Metrics) -> Figure:
         figures = f"K(s) = {each['kl_mixing']:.2f}, K(Δ) = {number(each['kl_delta'])}"
         axes.set_title(figures, loc="right", fontsize=9)
     low, high = panels[0].get_ylim()
-    panels[0].set_ylim(max(low, -0.5), min(high, 1.05))  # one noisy task must not flatten the rest
+    low, high = max(low, -0.5), min(high, 1.05)  # one noisy task must not flatten the rest
+    panels[0].set_ylim(low, high)
+    for axes, each in zip(panels, metrics.values(), strict=True):
+        for layer, share in enumerate(_delta_shares(each), start=1):
+            if not low <= share <= high:  # the bar is cut, so its value is written beside it
+                end, side = (low, "bottom") if share < low else (high, "top")
+                axes.text(layer + 0.45, end, f"{share:.1f}", va=side, fontsize=7)
     figure.supxlabel("Layer", fontsize=10)
     _legend(figure, {"Mixing weight s": BLUE, "Δ, as a share of the gain": PURPLE, "Δ < 0": RED})
     return figure

@@ -111,7 +111,9 @@ class Proposer(nn.Module):
             return [(span,) for span in spans[0]]
         logits = self.pair_logits(hidden, *(torch.tensor([own]) for own in spans))[0]
         pairs = enumerate(logits.argmax(1).tolist()) if self.habits.every_word else _likely(logits)
-        return [(spans[0][first], spans[1][second]) for first, second in pairs]
+        found = [(spans[0][first], spans[1][second]) for first, second in pairs]
+        # Only a treebank's root is paired with itself.
+        return [pair for pair in found if self.habits.every_word or pair[0] != pair[1]]
 
     def _head_loss(self, hidden: Tensor, is_word: Tensor, sentences: Sequence[Sentence]) -> Tensor:
         words = torch.tensor(_single_words(hidden.shape[1])).expand(len(hidden), -1, -1)

@@ -86,7 +86,11 @@ def _sections(
         tables.summary_table(metrics, baselines),
     ]
     if (agreement := rank_agreement(metrics)) is not None:
-        summary.append(f"The two measures' rank correlation over tasks is {agreement:.2f}.")
+        n_tasks = sum(each["expected_layer"] is not None for each in metrics.values())
+        summary.append(
+            f"Over the {n_tasks} tasks that have both measures, their rank correlation is "
+            f"{agreement:.2f}."
+        )
     if cites:
         summary.append(tables.published_table(metrics))
     profiles = [

@@ -67,7 +67,8 @@ class Task:
         for split, sentences in (("training", self.train), ("development", self.dev)):
             if not sentences:
                 raise InputError(
-                    f"The task {self.name!r} has no {split} sentence with a target. Add some."
+                    f"The task {self.name!r} has no {split} sentence with a target. Give "
+                    "--dataset more sentences, or --dev a file of them."
                 )
         for sentence in (*self.train, *self.dev):
             if any(len(target.spans) != self.n_spans for target in sentence.targets):

@@ -18,7 +18,7 @@ from .tasks import Sentence, Span, Target, Words
 _OPENS, _CLOSES = "[[", "]]"
 _TOKEN = regex.compile(
     r"\[\[|\]\]|\w+?(?=n['’]t\b)|n['’]t\b|(?<=\w)['’](?:s|re|ve|ll|d|m)\b"
-    r"|\d+(?:[.,:]\d+)+\w*|\w+|\X",
+    r"|(?:mrs?|ms|dr|prof|st|jr|vs)\.|(?:[a-z]\.){2,}|\d+(?:[.,:]\d+)+\w*|\w+|\X",
     regex.IGNORECASE,
 )
 

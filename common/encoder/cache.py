@@ -104,8 +104,8 @@ def _check_room(folder: Path, n_bytes: int) -> None:
     free = shutil.disk_usage(folder).free
     if n_bytes + SPARE_BYTES > free:
         raise InputError(
-            f"The encodings need {(n_bytes + SPARE_BYTES) / 1e9:.2f} GB, and {cache_home()} has "
-            f"{free / 1e9:.2f} GB free. {_CURE}"
+            f"The encodings need {(n_bytes + SPARE_BYTES) / 1e9:.2f} GB with a reserve, and "
+            f"{cache_home()} has {free / 1e9:.2f} GB free. {_CURE}"
         )
 
 

@@ -65,6 +65,11 @@ class UserFiles:
 
     def _edges(self, path: Path) -> list[Sentence]:
         self.inputs.append(path)
+        if plain_name(path).suffix.lower() == ".txt":
+            raise InputError(
+                f"Cannot tell what {path} holds. End a treebank's name in .conllu, and an edge "
+                "file's in .jsonl, .csv or .tsv."
+            )
         return from_table(read_table(path, COLUMNS, encoding=self.encoding, sheet=self.sheet))
 
     def _treebank_tasks(self, paths: Mapping[str, Path]) -> Found:
