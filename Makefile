@@ -14,8 +14,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 demo: install
 	$(BIN)/repro textgcn
 
+# One worker mostly waits for the real encoders to download.
 test: install
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 3 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
