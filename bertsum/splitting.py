@@ -21,13 +21,18 @@ PIECE = 250
 STRETCH = 4000  # characters given to sentencex at once
 
 _LINE = re.compile(r"([^\r\n\f\v\x85\u2028\u2029]*)(?:\r\n|.|\Z)", re.DOTALL)
-_BULLET = re.compile(r"(?:#{1,6}|[-*+–·○●■□◦▪▶※])\s+|[•①-⑳]\s*")
+_BULLET = re.compile(r"(?:#{1,6}|[-*+–·○ㅇ●■□◦▪▶※])\s+|[•①-⑳]\s*")
 _NUMBER = re.compile(
     r"(?:\d{1,2}(?:\.\d{1,2})*[.)]|\(?(?:\d{1,2}|[a-z가-하])\)|[가나다라마][.])\s+"
 )
 _FULL_STOP = re.compile(r"[.!?…。！？।؟][\"'”’»」』)\]*_ ]*(?:\[\d+\])*\Z")
 _ANY_STOP = re.compile(r"[.!?。！？।؟](?!\d)")
-_KOREAN_ENDING = re.compile(r"(?:[다요죠까]|[했었았있없]음|[함됨임])\Z")
+_POLITE_ENDING = re.compile(r"(?:니다|(?<![개필주수중소])요|죠)\Z")  # not nouns such as 개요
+_KOREAN_ENDING = re.compile(_POLITE_ENDING.pattern + r"|(?:[다까]|[했었았있없]음|[함됨임])\Z")
+_DATE = re.compile(r"(?<!\d)(?:\d{4}|['’]\d\d)\. ?\d{1,2}\.(?: ?\d{1,2}\.)?(?!\d)")
+_QUOTATION_OR_INCHES = re.compile(r'((?<!\w)"[^"]*")|(?<=\d)"')
+# What goes on after quoted speech. After a space, 고 may begin a sentence.
+_QUOTATIVE = re.compile(r"(?: ?이?라(?:고|며|면서|는)|하?(?:고|며|면서|는))[도는]?[ ,]")
 _CUTS = tuple(map(re.compile, (r"[.!?。]\s|[가-힣][다요]\s", r"[,;:，、]\s?(?!\d)", r"\s")))
 
 
@@ -84,7 +89,8 @@ def _blocks(text: str, paragraph: Sequence[Span], has_titles: bool) -> Iterator[
             and stop - first == 1
             and widths[first] <= LONGEST_HEADING
             and not (_BULLET.match(line) or _ANY_STOP.search(line[len(_marker(line)) :]))
-            and not (len(lines) > 1 and _KOREAN_ENDING.search(line[-2:]))
+            # A headline may end in 다, but it stands alone and is never polite.
+            and not (_KOREAN_ENDING if len(lines) > 1 else _POLITE_ENDING).search(line[-2:])
         )
         if _has_words(text[start + len(marker) : end]):
             start += len(marker)
@@ -115,18 +121,33 @@ def _sentences(text: str, start: int, end: int) -> list[Span]:
     starts = [start]
     while start < end:
         stop = min(start + STRETCH, end)
-        # One space for each line break and lone surrogate keeps the offsets.
-        flat = re.sub(r"[^\S ]|[\ud800-\udfff]", " ", text[start:stop])
+        flat = _masked(text[start:stop])
         found = [start + each["start_index"] for each in get_sentence_boundaries("en", flat)][1:]
         starts += found
         start = found[-1] if stop < end and found and found[-1] > start else stop
     spans: list[Span] = []
     for span in (trimmed(text, *each) for each in pairwise([*starts, end])):
-        if _has_words(text[slice(*span)]):
+        if _has_words(text[slice(*span)]) and not (spans and _goes_on(text, spans[-1][1])):
             spans.append(span)
-        elif spans and span[0] < span[1]:  # a stray closing mark
+        elif spans and span[0] < span[1]:  # that, or a stray closing mark
             spans[-1] = spans[-1][0], span[1]
     return spans
+
+
+def _masked(text: str) -> str:
+    """Hide what misleads sentencex, a character for a character, so that offsets hold.
+
+    That is line breaks, lone surrogates, the stops in 2024. 3. 15., and inch marks.
+    """
+    flat = re.sub(r"[^\S ]|[\ud800-\udfff]", " ", text)
+    flat = _DATE.sub(lambda date: date[0].replace(".", "-"), flat)
+    return _QUOTATION_OR_INCHES.sub(lambda found: found[1] or "x", flat)
+
+
+def _goes_on(text: str, end: int) -> bool:
+    """Whether a Korean sentence continues past the stop of a quotation, as in "왜?"라고."""
+    following = re.sub(r"\s+", " ", unicodedata.normalize("NFC", text[end : end + 20]))
+    return bool(_QUOTATIVE.match(following))
 
 
 def _pieces(text: str, start: int, end: int) -> Iterator[Span]:

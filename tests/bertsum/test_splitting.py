@@ -111,3 +111,28 @@ def test_sentences_that_are_given_stay_whole():
 def test_what_is_no_list_of_texts_is_refused(texts, message):
     with pytest.raises(InputError, match=message):
         as_documents(texts)
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["위원회는 2024. 3. 15. 회의를 열었다.", "안건은 셋이었다."],
+        ['그는 "왜?"라고 물었다.', '여당은 "환영한다."고 말했다.', "고 김 교수의 뜻이었다."],
+        ["왜 그럴까? 라고 물었다.", "라면을 먹었다."],
+        ['A 12" pipe burst.', "Crews came.", 'A 6" pipe held.', 'He said "Go. Dig at 9" to us.'],
+        ["It opened in 2020.", "3.5 million people came."],
+    ],
+)
+def test_dates_quoted_speech_and_inches(expected, form):
+    assert sentences(unicodedata.normalize(form, " ".join(expected))) == expected
+
+
+def test_korean_headings_and_bullets():
+    document = Document.split(
+        "마을이 살아났다\n\n공원에 갔어요\n\n김밥을 먹었습니다\n\n사업 개요\n예산이 늘었다.\n"
+        " ㅇ 빈집 증가로 안전 문제 발생\n ㅇ 예산은 12억 원"
+    )
+    found = document.sentences()
+    assert [found[i] for i in sorted(document.headings)] == ["마을이 살아났다", "사업 개요"]
+    assert found[-2:] == ["빈집 증가로 안전 문제 발생", "예산은 12억 원"]
