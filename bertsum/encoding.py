@@ -50,7 +50,7 @@ def inference(device: torch.device) -> Generator[None]:
 def trainable(
     encoder: Encoder, ids: Iterable[np.ndarray], config: BertSumConfig
 ) -> Generator[None]:
-    """Within the block, only the encoder's upper layers and these tokens' embeddings can change."""
+    """Within the block, only the upper layers, these tokens' rows and new positions can change."""
     frozen = _lower_parameters(encoder, int(config.frozen_share * encoder.n_layers))
     dropouts = {m: m.p for m in encoder.modules() if isinstance(m, nn.Dropout)}
     used = np.zeros(len(encoder.tokenizer), bool)
@@ -73,6 +73,8 @@ def _lower_parameters(encoder: Encoder, n_layers: int) -> list[nn.Parameter]:
     """Give those of the embeddings and the first layers, or none if no layer is asked for."""
     found = []
     for name, parameter in encoder.model.named_parameters():
+        if "position_embeddings" in name and torch.equal(parameter[-1], parameter[-2]):
+            continue  # lengthened with copies of its last row, which say nothing until trained
         layer = re.search(r"\blayers?\.(\d+)\.", name)
         if int(layer[1]) < n_layers if layer else n_layers and name.startswith("embeddings"):
             found.append(parameter)

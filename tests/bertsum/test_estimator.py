@@ -172,3 +172,11 @@ def test_an_encoder_that_cannot_read_is_never_quiet(tiny_english_bert, sample_te
         Ranker(encoder=name).summarize(korean)
     found = model.fit(pairs[0][:9], pairs[1][:9]).summarize([korean[0], pairs[0][0]])
     assert [each.to_dict().get("unreadable") for each in found] == [True, None]
+
+
+def test_new_positions_are_trained_below_frozen_layers(tiny_bert, pairs):
+    settings = {"epochs": 1, "frozen_share": 0.5, "max_length": 200}
+    model = BertSum("short", encoder=str(tiny_bert), **settings)
+    model.fit([sentences * 4 for sentences in pairs[0][:8]], pairs[1][:8])
+    table = model.summarizer_.extractor.encoder.model.embeddings.position_embeddings.weight
+    assert not torch.equal(table[130], table[131])
