@@ -97,11 +97,15 @@ def load_corpus(
     if lines is None:
         lines = kind == "user" and _has_a_sentence_a_line(rows["train"])
     notes = ["Each line of a text is taken as a sentence; --no-lines splits them anew."] * lines
+    # Summaries that are all on one line are prose, and ROUGE-Lsum needs their sentences.
+    summary_lines = lines and any("\n" in str(row.summary).strip() for row in rows["train"])
     rows = {split: _sample(rows[split], limit, [seed, n]) for n, split in enumerate(SPLITS)}
     seen = {str(row.text) for row in rows["train"]}
     if n_seen := sum(str(row.text) in seen for row in rows["test"] if row.is_usable):
         notes.append(f"Test texts that are also training texts: {n_seen:,}.")
-    splits = {split: [_example(row, lines) for row in own] for split, own in rows.items()}
+    splits = {
+        split: [_example(row, lines, summary_lines) for row in own] for split, own in rows.items()
+    }
     return Corpus(name, kind, splits, held_out, notes, inputs)
 
 
@@ -193,8 +197,8 @@ def _sample(rows: list[_Row], limit: int | None, key: list[int]) -> list[_Row]:
     return [rows[i] for i in sorted(sorted(order, key=lambda i: not rows[i].is_usable)[:limit])]
 
 
-def _example(row: _Row, lines: bool) -> Example:
+def _example(row: _Row, lines: bool, summary_lines: bool) -> Example:
     where = f"{row.source}, row {row.number}: the"
     document = as_document(row.text, f"{where} text", lines=lines)
-    references = as_references(row.summary, f"{where} summary", lines=lines)
+    references = as_references(row.summary, f"{where} summary", lines=summary_lines)
     return Example(document, references, PurePath(row.source).name, row.number)

@@ -102,10 +102,20 @@ def test_a_sentence_a_line_is_noticed(tmp_path):
         ({"summary": " "}, "no row with both a text and a summary"),
         ({"text": "Same."}, "too few different texts"),
         ({"split": "tset"}, "row 1: unknown split 'tset'"),
-        ({"text": {"a": 1}}, "too few different|row 1: the text is of type dict"),
+        ({"summary": {"a": 1}}, r"row \d: the summary is of type dict"),
     ],
 )
 def test_bad_tables(tmp_path, change, message):
     rows = [{"text": f"Text {n}.", "summary": "Text"} | change for n in range(5)]
     with pytest.raises(InputError, match=message):
         load_corpus(write_rows(tmp_path / "pairs.jsonl", rows))
+
+
+@pytest.mark.parametrize(
+    ("summary", "expected"),
+    [("It rained. We left.", "It rained.\nWe left."), ("One. Two.\nThree", "One. Two.\nThree")],
+)
+def test_summaries_in_prose_are_split_beside_texts_in_lines(tmp_path, summary, expected):
+    rows = [{"text": f"Day {n}.\nRain.", "summary": summary} for n in range(5)]
+    corpus = load_corpus(write_rows(tmp_path / "pairs.jsonl", rows), lines=True)
+    assert corpus.splits["test"][0].references == [expected]
