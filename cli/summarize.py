@@ -85,7 +85,8 @@ def summarize(
         note(f"Wrote {len(summaries):,} rows to {output}.")
     for title, summary in zip(titles, summaries, strict=True):
         if as_json:
-            click.echo(printable_json(json.dumps(summary.to_dict(), ensure_ascii=False)))
+            found = ({"source": title} if files[1:] else {}) | summary.to_dict()
+            click.echo(printable_json(json.dumps(found, ensure_ascii=False)))
         elif not output:
             click.echo(displayable(f"== {title}\n{summary}\n\n" if titles[1:] else str(summary)))
 

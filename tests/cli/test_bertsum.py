@@ -118,6 +118,8 @@ def test_several_files_and_an_output_table(summarize, rows):
     assert summarize("a.txt", "b.csv").stdout.startswith(
         "== a.txt\nOnly one sentence\n\n== b.csv, r"
     )
+    found = objects(summarize("a.txt", "b.csv", "--json").stdout)
+    assert [each["source"] for each in found] == ["a.txt", "b.csv, row 2", "b.csv, row 3"]
     summarize("b.csv", "--words", 500, "--output", "out.jsonl")
     written = objects(Path("out.jsonl").read_text())
     assert [(o["id"], o["summary"].replace("\n", " ")) for o in written] == [
