@@ -43,7 +43,7 @@ def compare(judges: Sequence[Judge], systems: Mapping[str, Picks], length: int) 
     """Score the systems, and LEAD and the oracle at the same `length`."""
     picks = {
         **systems,
-        "lead": [range(min(length, len(judge.sentences))) for judge in judges],
+        "lead": [judge.lead(length) for judge in judges],
         "oracle": [oracle_picks(judge, length) for judge in judges],
     }
     scores = {

@@ -33,7 +33,13 @@ class Judge:
         return fmean(self.scores(picks))
 
     def select(self, scores: np.ndarray, length: int, blocking: int) -> list[int]:
-        return select(self.sentences, ranking(self.pair.document, scores), Budget(length), blocking)
+        document = self.pair.document
+        order = ranking(document, scores)
+        return select(self.sentences, order, Budget(length), blocking, document.headings)
+
+    def lead(self, length: int) -> list[int]:
+        """Give the first sentences. A title or a byline is none, as for every other system."""
+        return sorted(ranking(self.pair.document, np.zeros(len(self.sentences)))[:length])
 
 
 def best_settings(

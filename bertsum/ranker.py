@@ -4,7 +4,7 @@ Its constants were chosen on SciTLDR's development split and 1,000 CNN/DailyMail
 those of reports, for which there is no such data.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import batched
 
 import numpy as np
@@ -28,29 +28,36 @@ SENTENCES_AT_ONCE = 256
 LEAD_BONUS = 2.5  # for the first sentence, in standard deviations of centrality
 LEAD_REACH = 10  # sentences, over which the bonus falls to 1/e
 NEWS_SENTENCES = 40  # a longer document is less likely to put its point first
-REPORT_SENTENCES, REPORT_HEADINGS = 150, 3  # either makes a document a report
+REPORT_SENTENCES, REPORT_SECTIONS = 150, 3  # either makes a document a report
 REPORT_BONUS, REPORT_REACH = 1.0, 5
 USUAL_BYTES = 120  # of UTF-8: about 20 words of English, or 14 of Korean
 
 
-def sentence_scores(sentences: Sequence[str], vectors: np.ndarray, n_headings: int) -> np.ndarray:
+def sentence_scores(
+    sentences: Sequence[str], vectors: np.ndarray, headings: Collection[int] = ()
+) -> np.ndarray:
     """Score from 0 to 1. Centrality is measured against one centroid, so time is linear."""
     units = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
     centroid = units.sum(axis=0)
     in_meaning = units @ centroid / (np.linalg.norm(centroid) + 1e-9)
     in_words = overlaps(list(map(unicode_words, sentences)))[0]
     centrality = (standardised(in_meaning) + standardised(in_words)) / 2
-    place = place_bonus(len(sentences), n_headings)
+    place = place_bonus(len(sentences), headings)
     sizes = np.array([len(sentence.encode(errors="replace")) for sentence in sentences])
     return expit(centrality + place - np.abs(np.log(sizes / USUAL_BYTES)))
 
 
-def place_bonus(n_sentences: int, n_headings: int) -> np.ndarray:
-    """News puts its point first. A report states it in its opening and in its conclusion."""
-    places = np.arange(n_sentences)
-    if n_sentences >= REPORT_SENTENCES or n_headings >= REPORT_HEADINGS:
-        return REPORT_BONUS * np.exp(-np.minimum(places, places[::-1]) / REPORT_REACH)
-    return LEAD_BONUS * min(1, NEWS_SENTENCES / n_sentences) * np.exp(-places / LEAD_REACH)
+def place_bonus(n_sentences: int, headings: Collection[int] = ()) -> np.ndarray:
+    """News puts its point first. A report states it in its opening and in its conclusion.
+
+    Headings take up no place, and a run of them, such as title, byline and date, opens one section.
+    """
+    is_body = ~np.isin(np.arange(n_sentences), list(headings))
+    n_body, n_sections = is_body.sum(), np.sum(is_body[1:] & ~is_body[:-1])
+    places = np.minimum(is_body.cumsum() - is_body, n_body - 1)
+    if n_body >= REPORT_SENTENCES or n_sections >= REPORT_SECTIONS:
+        return REPORT_BONUS * np.exp(-np.minimum(places, n_body - 1 - places) / REPORT_REACH)
+    return LEAD_BONUS * min(1, NEWS_SENTENCES / n_body) * np.exp(-places / LEAD_REACH)
 
 
 class Ranker:
@@ -93,8 +100,8 @@ class Ranker:
             vectors.append(encoder.pooled(tokens, np.arange(len(some)), "mean"))
             bar.advance(len(some))
         joined = torch.cat(vectors).numpy(force=True)
-        scores = sentence_scores(sentences, joined, len(document.headings))
-        picks = select(sentences, ranking(document, scores), budget)
+        scores = sentence_scores(sentences, joined, document.headings)
+        picks = select(sentences, ranking(document, scores), budget, headings=document.headings)
         return Summary(document, picks, scores.tolist(), unreadable=not is_readable)
 
     def _encoder(self, sentences: Sequence[str]) -> Encoder:

@@ -1,7 +1,7 @@
 """From sentence scores to a summary: the budget, and n-gram blocking."""
 
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -67,11 +67,16 @@ def ranking(document: Document, scores: np.ndarray) -> list[int]:
 
 
 def select(
-    sentences: Sequence[str], order: Sequence[int], budget: Budget, blocking: int = 3
+    sentences: Sequence[str],
+    order: Sequence[int],
+    budget: Budget,
+    blocking: int = 3,
+    headings: Container[int] = (),
 ) -> list[int]:
     """Go down `order` until the budget is spent, and give the picks in document order.
 
     A sentence is skipped if it shares `blocking` words in a row with a pick; 0 turns that off.
+    Like such a sentence, a heading only makes up a number of sentences.
     """
     costs = list(map(budget.cost, sentences))
     if sum(costs) <= budget.size:
@@ -84,7 +89,7 @@ def select(
         if not room or (picks and n_misfits >= MOST_MISFITS):
             break
         own = ngrams(sentences[index], blocking)
-        if not seen.isdisjoint(own):
+        if index in headings or not seen.isdisjoint(own):
             blocked.append(index)
         elif costs[index] > room:
             n_misfits += 1

@@ -27,8 +27,8 @@ class Summarizer:
             return Summary(document, [], [])
         sentences = document.sentences()
         scores = self.extractor.score_sentences(sentences, truncate=truncate)
-        order = ranking(document, scores)
-        picks = select(sentences, order, budget or Budget(self.length), self.blocking)
+        order, room = ranking(document, scores), budget or Budget(self.length)
+        picks = select(sentences, order, room, self.blocking, document.headings)
         if self.matcher and (candidates := self._candidates(document, scores, budget, len(picks))):
             texts = self.matcher.read(sentences, candidates, truncate=truncate)
             similarities = self.matcher.similarities(texts)

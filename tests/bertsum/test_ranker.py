@@ -31,12 +31,16 @@ def test_the_cue_model_meets_the_frequencies_of_its_labels(is_binary):
 
 def test_a_sentence_near_the_centroid_wins_among_equals():
     sentences, vectors = ["a", "b", "c"], np.array([[1.0, 0], [1, 1], [0, 1]])
-    assert sentence_scores(sentences, vectors, 0).argmax() == 1
+    assert sentence_scores(sentences, vectors).argmax() == 1
 
 
 def test_news_favours_its_start_and_a_report_both_ends():
-    assert place_bonus(30, 0)[[0, 10]] == pytest.approx([2.5, 2.5 / math.e])
-    assert place_bonus(30, 3)[[0, 5, -1]] == pytest.approx([1, 1 / math.e, 1])
+    assert place_bonus(30)[[0, 10]] == pytest.approx([2.5, 2.5 / math.e])
+    assert place_bonus(30, {0, 10, 20})[[1, 6, -1]] == pytest.approx([1, 1 / math.e, 1])
+
+
+def test_a_title_byline_and_date_leave_news_as_it_is():
+    assert place_bonus(34, {0, 1, 2, 33})[3:33].tolist() == place_bonus(30).tolist()
 
 
 def test_the_last_paragraph_of_a_long_report_can_be_chosen(tiny_bert, sample_texts):

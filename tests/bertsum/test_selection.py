@@ -56,3 +56,15 @@ def test_validation_chooses_length_and_blocking(wanted, expected):
     reference = "\n".join(SENTENCES[index] for index in wanted)
     judge = Judge(Pair(Document.of_sentences(SENTENCES), [reference]))
     assert best_settings([judge], [np.array([3, 4, 1, 2])], range(1, 4), (3, 4, 0)) == expected
+
+
+def test_a_heading_only_makes_up_the_number():
+    sentences, order = ["Bridge news", *SENTENCES[:2]], [1, 2, 0]
+    assert select(sentences, order, Budget(2), headings={0}) == [1, 2]
+    assert select(sentences, order, Budget(words=3), headings={0}) == [1]
+    assert select([*sentences, "By Ann"], [*order, 3], Budget(3), headings={0, 3}) == [0, 1, 2]
+
+
+def test_lead_skips_a_title_and_a_byline():
+    document = Document.split("Bridge news\nBy Ann Lee\n\n" + " ".join(SENTENCES))
+    assert Judge(Pair(document, ["Bridge"])).lead(3) == [2, 3, 4]
