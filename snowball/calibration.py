@@ -18,6 +18,7 @@ EPISODES_EACH = 4
 # With no old relations: the best for a frozen MiniLM on FewRel's held-out relations. The sample's
 # old relations show that a small corpus, with fewer ways to go wrong, does better with less.
 USUAL_THRESHOLD, SMALL_CORPUS = 0.12, 250
+CLUSTERED_THRESHOLD = 0.16  # whitening within clusters raises the cosines
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ def calibrate(learner: Learner, shots: int, names: Mapping[str, str] | None = No
     """Set the tuned method's threshold to the one with the best mean F1 in practice."""
     learner.ground.config = replace(learner.config, threshold=0.0)
     size = len(learner.ground.corpus)
-    threshold = round(USUAL_THRESHOLD * size / (size + SMALL_CORPUS), 4)
+    usual = CLUSTERED_THRESHOLD if learner.space.is_clustered else USUAL_THRESHOLD
+    threshold = round(usual * size / (size + SMALL_CORPUS), 4)
     if trials := practice(learner, shots, names=names):
         view = learner.view(learner.ground.part_b)
         scored = [(t.gold, learner.start(t.lesson).classifier.logits(view[t.rows])) for t in trials]
@@ -49,12 +51,12 @@ def practice(
 ) -> list[Trial]:
     """Draw episodes from part B, as if the held-out relations were new: they give no negatives.
 
-    Where the old relations are too few to spare 12, each takes its turn as the new one.
+    Where none is held out, each of the first 12 takes its turn as the new one.
     """
     old, encoded = learner.ground.old, learner.ground.part_b
     sizes = {relation: len(rows) for relation, rows in old.part_b.groups().items()}
-    held_out = old.held_out(HELD_OUT)
-    relations = held_out if len(held_out) == HELD_OUT else old.relations[:HELD_OUT]
+    held_out = learner.ground.held_out
+    relations = held_out or old.relations[:HELD_OUT]
     relations = [relation for relation in relations if sizes.get(relation, 0) > 1]
     if len(sizes) < 2 or not relations:
         return []
@@ -69,7 +71,7 @@ def practice(
         lessons = learner.lessons(
             [encoded.take(episode.examples) for episode in own],
             [(names or {}).get(relation)] * len(own),
-            unknown=held_out if len(held_out) == HELD_OUT else [relation],
+            unknown=held_out or [relation],
         )
         trials += [
             Trial(lesson, pool.gold(episode), encoded, episode.queries)

@@ -21,7 +21,6 @@ from .data.corpus import NameSource
 from .data.labelled import Labelled
 from .data.old import OldRelations
 from .data.rows import Row, as_instances
-from .encoders.cache import PART_SIZE
 from .encoders.loading import encoder_name, new_encoder, saved_encoder
 from .facts import Fact, find_facts
 from .ground import Ground, Lesson
@@ -29,6 +28,7 @@ from .instances import Instance, pick
 from .learner import Learner
 from .linear import Linear, Prototype
 from .rounds import Ball
+from .vectors import PART_SIZE
 from .whitening import Whitening
 
 LEAST_OLD_RELATIONS = 2
@@ -81,7 +81,7 @@ class Snowball(Estimator[SnowballConfig]):
             raise InputError("A negative is also among the examples. Delete one of them.")
         device = self.resolved_config().device
         learner = self.prepare(
-            _corpus(corpus, names, examples, device), _old(*old, relation), examples
+            _corpus(corpus, names, examples, device), _old(*old, relation, examples), examples
         )
         lessons = learner.lessons([learner.ground.encode(examples)], [relation], negatives)
         return self.adopt(learner, lessons[0], learner.learn(lessons)[0], relation)
@@ -203,10 +203,16 @@ def _corpus(
     return source.pairs(texts, "The corpus").instances
 
 
-def _old(rows: Iterable[Row], labels: Iterable[str], target: str | None) -> OldRelations:
+def _old(
+    rows: Iterable[Row], labels: Iterable[str], target: str | None, examples: Sequence[Instance]
+) -> OldRelations:
+    """Leave out the target: the relation with its name, and any that has one of its examples."""
     instances, relations = as_instances(rows, "old relations"), list(map(str, labels))
     if len(instances) != len(relations):
         raise InputError(f"`old` has {len(instances)} rows but {len(relations)} labels.")
-    kept = [n for n, own in enumerate(relations) if own.casefold() != (target or "").casefold()]
+    labelled = Labelled(instances, relations)
+    aliases = labelled.relations_of(examples)
+    aliases |= {own for own in relations if own.casefold() == (target or "").casefold()}
+    kept = [n for n, own in enumerate(relations) if own not in aliases]
     sources = [("old", row + 1) for row in kept]
     return OldRelations.divide(Labelled(pick(instances, kept), pick(relations, kept), sources))

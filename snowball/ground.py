@@ -9,25 +9,25 @@ import numpy as np
 
 from ..common.errors import InputError
 from ..common.training.checkpoints import Checkpoints
-from .config import SnowballConfig
+from .config import HELD_OUT, SnowballConfig
 from .data.old import OldRelations, first_of_each
 from .encoders.base import InstanceEncoder
 from .encoders.cache import CachedEncoder
 from .encoders.pretraining import pretrain
 from .instances import CorpusIndex, Instance, pick
 from .rsn import Siamese
-from .vectors import as_float32
+from .vectors import Vectors, as_float32
 
 BACKGROUND = 10_000  # sentences that stand for the corpus
 
 
 @dataclass(frozen=True)
-class Encoded:
+class Encoded[V: Vectors = np.ndarray]:
     """Instances with their vectors under f and under f_s, which may be one array."""
 
     instances: Sequence[Instance]
-    vectors: np.ndarray
-    siamese: np.ndarray
+    vectors: V
+    siamese: V
 
     def __len__(self) -> int:
         return len(self.instances)
@@ -37,7 +37,12 @@ class Encoded:
         siamese = vectors if self.siamese is self.vectors else self.siamese[rows]
         return Encoded(pick(self.instances, rows), vectors, siamese)
 
-    def __add__(self, other: Encoded) -> Encoded:
+    def loaded(self) -> Encoded:
+        vectors = self.vectors[:]
+        siamese = vectors if self.siamese is self.vectors else self.siamese[:]
+        return Encoded(self.instances, vectors, siamese)
+
+    def __add__(self: Encoded, other: Encoded) -> Encoded:
         vectors = np.concat([self.vectors, other.vectors])
         is_one = self.siamese is self.vectors
         siamese = vectors if is_one else np.concat([self.siamese, other.siamese])
@@ -92,10 +97,12 @@ class Ground:
         self._encoders = [CachedEncoder(each) for each in encoders]
 
         # The whole corpus is encoded, so that other queries or examples find it in the cache.
-        self.use_corpus(self.encode(corpus, "Encoding the corpus"), kept_out)
+        self.use_corpus(self._stored(corpus, "Encoding the corpus"), kept_out)
 
-    def use_corpus(self, corpus: Encoded, kept_out: Sequence[Instance]) -> None:
-        self.corpus, self.index = corpus, CorpusIndex(corpus.instances)
+    def use_corpus(self, corpus: Encoded[Vectors], kept_out: Sequence[Instance]) -> None:
+        """The tuned method searches a whitened copy, so for it the vectors stay on the disk."""
+        self.corpus: Encoded[Vectors] = corpus if self.config.method == "tuned" else corpus.loaded()
+        self.index = CorpusIndex(corpus.instances)
         self.open = np.ones(len(corpus), bool)
         self.open[self.index.sentences_of([*kept_out, *self.old.part_b.instances])] = False
         if not self.open.any():
@@ -107,6 +114,9 @@ class Ground:
         self.background = rows[:BACKGROUND]
 
     def encode(self, instances: Sequence[Instance], title: str = "Encoding") -> Encoded:
+        return self._stored(instances, title).loaded()
+
+    def _stored(self, instances: Sequence[Instance], title: str) -> Encoded[Vectors]:
         vectors = [encoder.encode(instances, title) for encoder in self._encoders]
         return Encoded(instances, vectors[0], vectors[-1])
 
@@ -118,6 +128,16 @@ class Ground:
         return open_rows
 
     @cached_property
+    def held_out(self) -> tuple[str, ...]:
+        """The old relations that act as new ones in practice; none, if too few can be spared.
+
+        What an encoder was trained on looks too easy, so with one even a few are better than none.
+        """
+        relations = self.old.held_out(HELD_OUT)
+        is_unseen = self.pretrained and relations == self.old.held_out(self.config.held_out)
+        return tuple(relations) if is_unseen or len(relations) == HELD_OUT else ()
+
+    @cached_property
     def part_b(self) -> Encoded:
         return self.encode(self.old.part_b.instances, "Encoding the old relations' queries")
 
@@ -126,7 +146,7 @@ class Ground:
         rows = first_of_each(self.old.part_a, self.config.negatives_per_relation)
         if not rows:
             return Negatives(as_float32(self.corpus.vectors[self.background]), None)
-        vectors = self._encoders[0].encode(rows.instances, "Encoding the negatives")
+        vectors = self._encoders[0].encode(rows.instances, "Encoding the negatives")[:]
         return Negatives(as_float32(vectors), np.array(rows.relations))
 
     def negatives_without(self, relations: tuple[str, ...]) -> Negatives:

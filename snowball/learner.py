@@ -33,7 +33,7 @@ class Learner:
     @property
     def corpus_vectors(self) -> np.ndarray:
         """The corpus as this method's classifiers read it."""
-        return self.space.corpus if self.is_tuned else self.ground.corpus.vectors
+        return self.space.corpus if self.is_tuned else self.ground.corpus.vectors[:]
 
     def view(self, encoded: Encoded) -> np.ndarray:
         """Give the vectors that this method's classifiers read."""

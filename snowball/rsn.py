@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from .vectors import as_float32, in_blocks
+from .vectors import Vectors, as_float32, in_blocks
 
 RELATIONS_IN_A_BATCH = 8
 
@@ -35,7 +35,7 @@ class Siamese:
         return expit(logits, out=logits)
 
     def score(
-        self, vectors: np.ndarray, accepted: np.ndarray, rows: np.ndarray | None = None
+        self, vectors: Vectors, accepted: np.ndarray, rows: np.ndarray | None = None
     ) -> np.ndarray:
         """score(x) = the mean of s(x, y) over y in S, for all of `vectors` or for these rows."""
         accepted = as_float32(accepted)

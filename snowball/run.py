@@ -1,8 +1,7 @@
 """A whole run: prepare, roll, evaluate, record, save and report."""
 
-import json
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import torch
 
 from ..common.data.table import Layout, Table
 from ..common.data.write import write_table
+from ..common.files import write_json_lines
 from ..common.runs.options import RunOptions
 from ..common.runs.record import Record, Stopwatch, environment, peak_memory_mb
 from ..common.training.checkpoints import Checkpoints
@@ -44,13 +44,11 @@ def run_snowball(
         with watch.stage("save"):
             model.save(run.staging / "model")
             _write_tables(run.staging, model, job, record)
-            _write_predictions(run.staging / "predictions.jsonl", model, job, outcome.pool)
-        record.seconds, record.peak_memory_mb = watch.seconds(), peak_memory_mb()
-        if options.report:
-            with watch.stage("report"):
-                write_snowball_report(run.staging / "report.html", record, model.facts_)
-        record = replace(record, seconds=watch.seconds(), peak_memory_mb=peak_memory_mb())
-        record.write(run.staging / "result.json")
+            predictions = _predictions(model, job, outcome.pool)
+            write_json_lines(run.staging / "predictions.jsonl", predictions)
+        options.finish(
+            run, record, watch, lambda path: write_snowball_report(path, record, model.facts_)
+        )
     return record, run.path
 
 
@@ -174,15 +172,14 @@ def _write(path: Path, header: list[str], rows: Sequence[list[Any]]) -> None:
     write_table(path, table, {REJECT_COLUMN: [""] * len(rows)})
 
 
-def _write_predictions(path: Path, model: Snowball, job: Job, pool: Encoded) -> None:
-    """Write the first episode's examples and queries."""
-    episode, encode = job.episodes[0], json.JSONEncoder(ensure_ascii=False).encode
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-        for split, rows in (("examples", episode.examples), ("test", episode.queries)):
-            encoded = pool.take(rows)
-            probabilities = model.probabilities_of(encoded.instances, encoded.vectors).tolist()
-            for row, each, probability in zip(rows, encoded.instances, probabilities, strict=True):
-                source = dict(zip(("file", "row"), job.pool.rows.sources[row], strict=True))
-                gold = job.pool.rows.relations[row] or None
-                answer = {"head": each.head, "tail": each.tail, "probability": probability}
-                file.write(encode(source | {"split": split, "gold": gold} | answer) + "\n")
+def _predictions(model: Snowball, job: Job, pool: Encoded) -> Iterator[dict[str, Any]]:
+    """Yield the first episode's examples and queries."""
+    episode = job.episodes[0]
+    for split, rows in (("examples", episode.examples), ("test", episode.queries)):
+        encoded = pool.take(rows)
+        probabilities = model.probabilities_of(encoded.instances, encoded.vectors).tolist()
+        for row, each, probability in zip(rows, encoded.instances, probabilities, strict=True):
+            source = dict(zip(("file", "row"), job.pool.rows.sources[row], strict=True))
+            gold = job.pool.rows.relations[row] or None
+            answer = {"head": each.head, "tail": each.tail, "probability": probability}
+            yield source | {"split": split, "gold": gold} | answer

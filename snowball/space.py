@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .config import CNN, HELD_OUT, SnowballConfig
+from .config import CNN, SnowballConfig
 from .data.labelled import rows_by_relation
 from .ground import Ground
 from .vectors import as_float32, unit
@@ -14,6 +14,8 @@ LEAST_FITTED = 5000  # vectors; the corpus makes up what the old relations lack
 SMALLEST_CLUSTER = 75  # on average; smaller ones would split the target, and turn parts against it
 CLUSTER_STEPS = 8
 FEW_VECTORS = 1000
+LEAST_CLUSTERED = 2500  # vectors; whitening within the clusters of fewer does harm
+WHITENING_CLUSTERS, WHITENING_PASSES = 128, 2
 
 
 class Space:
@@ -21,14 +23,17 @@ class Space:
         self._ground = ground
         self._old_vectors: dict[tuple[str, ...], np.ndarray] = {}
         self._clusters: dict[int, np.ndarray] = {}
-        held_out = ground.old.held_out(HELD_OUT)
-        old = ground.negatives_without(tuple(held_out) if len(held_out) == HELD_OUT else ())
+        old = ground.negatives_without(ground.held_out)
         vectors, relations = old.vectors, old.relations
         if relations is not None:
             rows = ground.background[: max(LEAST_FITTED - len(vectors), 0)]
             vectors = np.concat([vectors, as_float32(ground.corpus.vectors[rows])])
             relations = np.concat([relations, np.full(len(rows), "")])
-        self.whitening = Whitening.fit(vectors, relations, _scale(vectors, ground.config))
+        scale = _scale(vectors, ground.config)
+        self.whitening = Whitening.fit(vectors, relations, scale)
+        self.is_clustered = relations is None and len(vectors) >= LEAST_CLUSTERED
+        if self.is_clustered:
+            self.whitening = by_clusters(self.whitening, vectors, scale)
 
     def project(self, vectors: np.ndarray) -> np.ndarray:
         return as_float32(self.whitening(vectors))
@@ -63,6 +68,16 @@ class Space:
             size = min(most, len(vectors) // SMALLEST_CLUSTER)
             self._clusters[most] = spherical_k_means(vectors, size)
         return self._clusters[most]
+
+
+def by_clusters(first: Whitening, vectors: np.ndarray, scale: np.ndarray | float) -> Whitening:
+    """Let clusters stand in for old relations, so that what sets them apart is not damped."""
+    whitening, size = first, min(WHITENING_CLUSTERS, len(vectors) // SMALLEST_CLUSTER)
+    for _ in range(WHITENING_PASSES):
+        whitened = as_float32(whitening(vectors))
+        nearest = (whitened @ spherical_k_means(whitened, size).T).argmax(axis=1)
+        whitening = Whitening.fit(vectors, nearest, scale)
+    return whitening
 
 
 def _scale(vectors: np.ndarray, config: SnowballConfig) -> np.ndarray | float:

@@ -1,11 +1,36 @@
 """Arithmetic on many vectors. They are kept in float16, and widened a cacheful at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
 
 BLOCK_VALUES = 2**18
+PART_SIZE = 8192
+
+type Vectors = np.ndarray | StoredVectors
+
+
+@dataclass(frozen=True)
+class StoredVectors:
+    """Vectors in .npy files of `PART_SIZE` rows. Only the rows that are asked for take memory."""
+
+    paths: Sequence[Path]
+    shape: tuple[int, int]
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, rows: slice | np.ndarray | list[int]) -> np.ndarray:
+        if isinstance(rows, slice):
+            rows = np.arange(*rows.indices(len(self)))
+        parts, places = np.divmod(np.asarray(rows, np.int64), PART_SIZE)
+        found = np.empty((len(rows), self.shape[1]), np.float16)
+        for part in np.unique(parts).tolist():
+            found[parts == part] = np.load(self.paths[part], mmap_mode="r")[places[parts == part]]
+        return found
 
 
 def as_float32(vectors: np.ndarray) -> np.ndarray:
@@ -15,7 +40,7 @@ def as_float32(vectors: np.ndarray) -> np.ndarray:
 
 def in_blocks(
     function: Callable[[np.ndarray], np.ndarray],
-    vectors: np.ndarray,
+    vectors: Vectors,
     rows: np.ndarray | None = None,
 ) -> np.ndarray:
     """Apply a function of each row to all vectors, or to these rows."""

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg import eigh
 
-from .vectors import as_float32, in_blocks, unit
+from .vectors import Vectors, as_float32, in_blocks, unit
 
 WIDTH = 384
 SHRINKAGE = 0.3  # of the mean variance, added to each
@@ -44,6 +44,6 @@ class Whitening:
         matrix = np.reshape(scale, (-1, 1)) * axes / np.sqrt(variances.clip(0) + ridge)
         return cls(mean, matrix.astype(np.float32))
 
-    def __call__(self, vectors: np.ndarray) -> np.ndarray:
+    def __call__(self, vectors: Vectors) -> np.ndarray:
         """Give unit vectors in float16, whose inner products are cosines."""
         return in_blocks(lambda x: unit((x - self.mean) @ self.matrix).astype(np.float16), vectors)

@@ -13,10 +13,10 @@ from ...snowball.linear import Linear
 class PlainLoop:
     def __init__(self, ground: Ground) -> None:
         self.ground, self.config = ground, ground.config
-        self.vectors = torch.from_numpy(ground.corpus.vectors).float()
+        self.vectors = torch.from_numpy(ground.corpus.vectors[:]).float()
         self.siamese_vectors = self.vectors
         if ground.corpus.siamese is not ground.corpus.vectors:
-            self.siamese_vectors = torch.from_numpy(ground.corpus.siamese).float()
+            self.siamese_vectors = torch.from_numpy(ground.corpus.siamese[:]).float()
         self.negatives = torch.from_numpy(ground.negatives.vectors)
         self.w_s = torch.from_numpy(ground.siamese.weights)
 

@@ -178,9 +178,7 @@ def _dataset_and_target(
     if examples and not request.dataset:
         notes.append("There is no --corpus, so the sample's sentences are searched.")
     # The old data may hold the target under the examples' label, or under yet another name.
-    statements = {each.statement for each in examples.instances}
-    labelled = zip(dataset.old.instances, dataset.old.relations, strict=True) if examples else ()
-    aliases = {relation for each, relation in labelled if each.statement in statements}
+    aliases = dataset.old.relations_of(examples.instances)
     aliases |= {found, *examples.relations} & set(dataset.old.relations)
     if aliases:
         notes.append(f"{listing(sorted(aliases))} is the target, so it is no old relation here.")

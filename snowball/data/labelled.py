@@ -50,6 +50,12 @@ class Labelled:
             return self
         return self.take(np.sort(np.random.default_rng(seed).choice(len(self), size, False)))
 
+    def relations_of(self, instances: Sequence[Instance]) -> set[str]:
+        """Give the labels that copies of these instances have here."""
+        statements = {each.statement for each in instances}
+        rows = zip(self.instances, self.relations, strict=True) if statements else ()
+        return {relation for each, relation in rows if each.statement in statements}
+
     def groups(self) -> dict[str, np.ndarray]:
         return rows_by_relation(self.relations)
 

@@ -17,6 +17,7 @@ from ...common.errors import InputError
 from ...common.files import replacing
 from ...common.training.device import choose_device
 from ...common.training.progress import progress
+from ...common.training.ranks import from_first, rank
 from ..encoders.cache import cache_folder
 from ..instances import Span
 
@@ -51,11 +52,15 @@ class EntityModel:
         # The tagging layer's weights tell two versions of a model apart.
         version = next(reversed(self._model.state_dict().values())).tolist()
         path = cache_folder("names", self._name, str(version), *sentences).with_suffix(".json")
+        found = None
         with suppress(OSError, ValueError):
-            return [list(map(tuple, spans)) for spans in json.loads(path.read_bytes())]
-        found = self._find(sentences)
-        with suppress(OSError), replacing(path) as temporary:
-            temporary.write_text(json.dumps(found), "ascii")
+            found = [list(map(tuple, spans)) for spans in json.loads(path.read_bytes())]
+        if (found := from_first(found)) is not None:
+            return found
+        found = from_first(self._find(sentences))  # all ranks work, so that none times out waiting
+        if rank() == 0:
+            with suppress(OSError), replacing(path) as temporary:
+                temporary.write_text(json.dumps(found), "ascii")
         return found
 
     def _find(self, sentences: list[str]) -> list[list[Span]]:

@@ -11,11 +11,12 @@ from ...common.errors import InputError
 from ...common.files import replacing
 from ...common.training.memory import keeping_freed_memory
 from ...common.training.progress import progress
+from ...common.training.ranks import barrier, from_first, rank
 from ..instances import Instance, digest
+from ..vectors import PART_SIZE, StoredVectors
 from .base import InstanceEncoder
 
 FORMAT = 1
-PART_SIZE = 8192
 
 
 def cache_folder(kind: str, *key: str) -> Path:
@@ -30,31 +31,26 @@ class CachedEncoder:
         self._encoder = encoder
         self._folder = cache_folder("vectors", encoder.fingerprint())
 
-    def encode(self, instances: Sequence[Instance], title: str) -> np.ndarray:
-        """Give (instances, width) in float16."""
-        vectors = np.empty((len(instances), self._encoder.width), np.float16)
-        missing = []
-        for start in range(0, len(instances), PART_SIZE):
-            part = slice(start, start + PART_SIZE)
-            path = self._folder / f"{digest(instances[part])[:32]}.npy"
-            if not _read_into(vectors[part], path):
-                missing.append((part, path))
-        n_missing = sum(len(vectors[part]) for part, _ in missing)
-        with progress(title, n_missing) as bar, keeping_freed_memory():
-            for part, path in missing:
-                vectors[part] = self._encoder.encode(instances[part], bar)
-                _write(path, vectors[part])
-        return vectors
+    def encode(self, instances: Sequence[Instance], title: str) -> StoredVectors:
+        """Give (instances, width) in float16. All ranks work on each part; the first writes."""
+        parts = [instances[n : n + PART_SIZE] for n in range(0, len(instances), PART_SIZE)]
+        paths = from_first([self._folder / f"{digest(part)[:32]}.npy" for part in parts])
+        shapes = [(len(part), self._encoder.width) for part in parts]
+        missing = from_first([n for n, path in enumerate(paths) if _shape(path) != shapes[n]])
+        with progress(title, sum(len(parts[n]) for n in missing)) as bar, keeping_freed_memory():
+            for number in missing:
+                vectors = self._encoder.encode(parts[number], bar)
+                if rank() == 0:
+                    _write(paths[number], vectors)
+        barrier()
+        return StoredVectors(paths, (len(instances), self._encoder.width))
 
 
-def _read_into(target: np.ndarray, path: Path) -> bool:
+def _shape(path: Path) -> tuple[int, ...] | None:
     try:
-        found = np.load(path)
+        return np.load(path, mmap_mode="r").shape
     except OSError, ValueError, EOFError:  # absent, or cut short since
-        return False
-    if found.shape == target.shape:
-        target[:] = found
-    return found.shape == target.shape
+        return None
 
 
 def _write(path: Path, vectors: np.ndarray) -> None:

@@ -31,7 +31,8 @@ def new_encoder(config: SnowballConfig, *texts: Sequence[str]) -> InstanceEncode
         if config.encoder == CNN:
             encoder = reader = CnnEncoder.from_vectors(str(config.vectors), **reading)
         else:
-            reader, markers = _transformer(config.encoder, config), config.pretraining != "frozen"
+            reader = Encoder.configured(config.encoder, config)
+            markers = config.pretraining != "frozen"
             keep_layers(reader, max(round(config.depth * reader.n_layers), 1))
             if markers:
                 add_markers(reader)
@@ -48,9 +49,5 @@ def saved_encoder(
         if config.encoder == CNN:
             encoder = CnnEncoder.load(folder, **settings)
         else:
-            encoder = BertEncoder(_transformer(str(folder), config), **settings)
+            encoder = BertEncoder(Encoder.configured(folder, config), **settings)
     return encoder.to(choose_device(config.device))
-
-
-def _transformer(name: str, config: SnowballConfig) -> Encoder:
-    return Encoder.load(name, token_budget=config.token_budget, precision=config.precision)

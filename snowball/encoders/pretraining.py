@@ -14,6 +14,7 @@ from ...common.runs.store import load_model, save_model
 from ...common.training.checkpoints import Checkpoints
 from ...common.training.config import Schedule
 from ...common.training.progress import note
+from ...common.training.ranks import from_first, rank
 from ...common.training.seeding import seeded
 from ..config import CNN, SnowballConfig
 from ..data.old import OldRelations
@@ -54,12 +55,16 @@ def pretrain(
     content = [repr((digest(part.instances), part.relations)) for part in (old.part_a, old.part_b)]
     settings = repr([getattr(config, name) for name in _SETTINGS])
     folder = cache_folder("pretrained", encoder.fingerprint(), settings, *content)
+    cached = None
     with suppress(InputError):  # absent or damaged
-        return _load(folder, config)
+        cached = None if rank() else _load(folder, config)
+    if from_first(cached is not None):
+        return cached or _load(folder, config)
     note(f"Pre-training on {len(old.relations)} old relations. It is done once, and then kept.")
     pretrained = _train(encoder, old, config, checkpoints)
     try:
-        _save(folder, pretrained)
+        if rank() == 0:
+            _save(folder, pretrained)
     except InputError as error:
         note(f"The pre-training could not be kept for later runs. {error}")
     return pretrained

@@ -102,12 +102,17 @@ def test_masked_names_make_no_difference(encoder):
 def test_only_missing_parts_are_encoded_again(encoder, instances, monkeypatch, tmp_path):
     monkeypatch.setenv("REPRO_CACHE", str(tmp_path))
     monkeypatch.setattr(cache, "PART_SIZE", 5)
+    monkeypatch.setattr("nlprepro.snowball.vectors.PART_SIZE", 5)
     model = make(encoder=encoder)
-    first = cache.CachedEncoder(model).encode(instances, "")
+    stored = cache.CachedEncoder(model).encode(instances, "")
+    first = stored[:]
+    assert first == pytest.approx(model.encode(instances), abs=5e-3)
+    for rows in ([6, 0, 5, 6], slice(3, 8), slice(8, 10**6), []):
+        assert np.array_equal(stored[rows], first[rows])
     next(tmp_path.rglob("*.npy")).write_bytes(b"cut short")
     sizes, encode = [], model.encode
     model.encode = lambda rows, bar: sizes.append(len(rows)) or encode(rows)
-    assert (cache.CachedEncoder(model).encode(instances, "") == first).all()
+    assert (cache.CachedEncoder(model).encode(instances, "")[:] == first).all()
     assert sizes == [5]
 
 

@@ -76,6 +76,9 @@ def test_the_target_is_dropped_from_the_old_relations(quick, data):
     old = [*rows, *queries[:9]], [*labels, *["Chair"] * 9]
     mixed = Snowball(**quick).fit(examples, corpus, relation="chair", old=old)
     assert (mixed.predict_proba(queries) == clean.predict_proba(queries)).all()
+    old = [*rows, examples[0], *queries[:9]], [*labels, *["leader"] * 10]
+    renamed = Snowball(**quick).fit(examples, corpus, relation="chair", old=old)
+    assert (renamed.predict_proba(queries) == clean.predict_proba(queries)).all()
 
 
 @pytest.mark.parametrize(

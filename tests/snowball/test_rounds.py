@@ -10,6 +10,7 @@ from nlprepro.snowball.data.job import Request
 from nlprepro.snowball.instances import CorpusIndex, Instance
 from nlprepro.snowball.linear import Linear
 from nlprepro.snowball.rounds import Ball, roll
+from nlprepro.snowball.vectors import StoredVectors
 
 # Pair, wording, score and g's logit. The example has the pair A B.
 ROWS = [
@@ -86,6 +87,24 @@ def test_the_target_and_the_queries_are_kept_out(prepared, sample_folder, tmp_pa
     searched = np.union1d(np.flatnonzero(ground.open_for(lesson)), ground.background)
     assert len(searched) > 400
     assert not hidden & {job.corpus.instances[row].text for row in searched}
+
+
+def test_thresholds_are_set_on_relations_that_the_encoder_never_saw(prepared):
+    job, learner, _ = prepared("short")
+    unseen = job.old.held_out(learner.config.held_out)
+    label_of = dict(zip(job.old.part_b.instances, job.old.part_b.relations, strict=True))
+    trials = practice(learner, 5)
+    assert 0 < len(unseen) < 12
+    assert {label_of[trial.lesson.examples.instances[0]] for trial in trials} == set(unseen)
+    assert {trial.lesson.unknown for trial in trials} == {tuple(unseen)}
+
+
+def test_the_tuned_method_leaves_the_raw_corpus_on_the_disk(prepared):
+    _, learner, _ = prepared("tuned")
+    corpus = learner.ground.corpus
+    assert isinstance(corpus.vectors, StoredVectors)
+    whitened = learner.view(learner.ground.encode(corpus.instances))
+    assert np.array_equal(learner.corpus_vectors, whitened)
 
 
 def test_an_episode_has_the_papers_mix(prepared):

@@ -106,7 +106,7 @@ def _label_guided(job: Job, outcome: Outcome) -> Scores:
     rows = {label: own for label, own in job.corpus.groups().items() if label}
     pairs = zip(lessons_of(outcome.learner, job, pool), job.episodes, strict=True)
     balls = [LabelGuidedBall(lesson, ground, rows, episode.relation) for lesson, episode in pairs]
-    roll(balls, ground.corpus.vectors)
+    roll(balls, outcome.learner.corpus_vectors)
     return mean_scores([_score(job, pool, *each) for each in zip(job.episodes, balls, strict=True)])
 
 

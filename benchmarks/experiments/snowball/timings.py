@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from dataclasses import replace
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
@@ -17,7 +17,7 @@ from ....snowball.learner import Learner
 from ....snowball.rounds import one_round
 from ....snowball.run import lessons_of, prepare
 from ....snowball.scores import mean_scores, score
-from ....snowball.vectors import as_float32
+from ....snowball.vectors import PART_SIZE, StoredVectors, Vectors, as_float32
 from ...peers.snowball import PlainLoop
 from ..timing import seconds_of, timing_record
 from .jobs import model_and_job
@@ -56,10 +56,11 @@ def large_round(dataset: str, seed: int, *, recipe: str, rows: int) -> Record:
     model, job = model_and_job(dataset, seed, recipe, "sample", {"pretraining": "frozen"})
     small = prepare(model, job)
     (lesson,) = lessons_of(small, job, encode_pool(small, job))
-    small.ground.use_corpus(_repeated(small.ground.corpus, rows, seed), ())
-    learner = Learner(small.ground)
-    ball, vectors = learner.start(lesson), learner.corpus_vectors
-    slowest = max(seconds_of(one_round, [ball], vectors, number) for number in range(1, 6))
+    with TemporaryDirectory() as folder:
+        small.ground.use_corpus(_repeated(small.ground.corpus, rows, seed, Path(folder)), ())
+        learner = Learner(small.ground)
+        ball, vectors = learner.start(lesson), learner.corpus_vectors
+        slowest = max(seconds_of(one_round, [ball], vectors, number) for number in range(1, 6))
     details = {"rows": rows, "candidates": max(phase.n_candidates for phase in ball.phases)}
     return timing_record("snowball", recipe, dataset, seed, {"round": slowest}, details)
 
@@ -77,13 +78,15 @@ def bare_command(dataset: str, seed: int) -> Record:
     return timing_record("snowball", "tuned", dataset, seed, seconds, {})
 
 
-def _repeated(corpus: Encoded, n_rows: int, seed: int) -> Encoded:
-    """Repeat the rows under new names, each time with other noise on their vectors."""
-    rng, source = np.random.default_rng(seed), as_float32(corpus.vectors)
+def _repeated(corpus: Encoded[Vectors], n_rows: int, seed: int, folder: Path) -> Encoded[Vectors]:
+    """Repeat the rows under new names and with noise, in files like those of the cache."""
+    rng, source = np.random.default_rng(seed), as_float32(corpus.vectors[:])
     noise = NOISE * source.std(axis=0) * rng.standard_normal(source.shape, np.float32)
-    vectors = np.empty((n_rows, source.shape[1]), np.float16)
-    for start in range(0, n_rows, len(source)):
-        copy = source + rng.permutation(noise)
-        vectors[start : start + len(source)] = copy[: n_rows - start]
+    paths = []
+    for start in range(0, n_rows, PART_SIZE):
+        rows = np.arange(start, min(start + PART_SIZE, n_rows)) % len(source)
+        paths.append(folder / f"{start}.npy")
+        np.save(paths[-1], (source[rows] + rng.choice(noise, len(rows))).astype(np.float16))
+    vectors = StoredVectors(paths, (n_rows, source.shape[1]))
     instances = [Instance.joining(f"{n // ROWS_A_PAIR}", f"{n}", "x") for n in range(n_rows)]
-    return replace(corpus, instances=instances, vectors=vectors, siamese=vectors)
+    return Encoded(instances, vectors, vectors)
