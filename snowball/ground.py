@@ -101,7 +101,7 @@ class Ground:
 
     def use_corpus(self, corpus: Encoded[Vectors], kept_out: Sequence[Instance]) -> None:
         """The tuned method searches a whitened copy, so for it the vectors stay on the disk."""
-        self.corpus: Encoded[Vectors] = corpus if self.config.method == "tuned" else corpus.loaded()
+        self.corpus = corpus if self.config.method == "tuned" else corpus.loaded()
         self.index = CorpusIndex(corpus.instances)
         self.open = np.ones(len(corpus), bool)
         self.open[self.index.sentences_of([*kept_out, *self.old.part_b.instances])] = False

@@ -8,7 +8,7 @@ from nlprepro.snowball import SnowballConfig
 from nlprepro.snowball.data.mentions import locate
 from nlprepro.snowball.data.reading import Reader
 from nlprepro.snowball.encoders import cache, pretraining
-from nlprepro.snowball.encoders.bert import pool_names
+from nlprepro.snowball.encoders.bert import BertEncoder, pool_names
 from nlprepro.snowball.encoders.cnn import read_word_vectors
 from nlprepro.snowball.encoders.loading import encoder_name, new_encoder
 from nlprepro.snowball.encoders.windows import cut_around
@@ -114,6 +114,30 @@ def test_only_missing_parts_are_encoded_again(encoder, instances, monkeypatch, t
     model.encode = lambda rows, bar: sizes.append(len(rows)) or encode(rows)
     assert (cache.CachedEncoder(model).encode(instances, "")[:] == first).all()
     assert sizes == [5]
+
+
+def test_a_later_rank_follows_the_first_and_writes_nothing(prepared, monkeypatch, tmp_path):
+    """The second run plays a slow rank, which finds the cache filled by the time it looks."""
+    monkeypatch.setenv("REPRO_CACHE", str(tmp_path))
+    sent, calls, forward = [], [], BertEncoder.forward
+
+    def counted(self, windows, rows):
+        calls[-1].append(rows.tolist())
+        return forward(self, windows, rows)
+
+    def run(rank, from_first):
+        for module in (cache, pretraining):
+            monkeypatch.setattr(module, "rank", lambda: rank)
+            monkeypatch.setattr(module, "from_first", from_first)
+        calls.append([])
+        prepared("short", pretrain_steps=2)
+        return {path: path.stat().st_ino for path in tmp_path.rglob("*")}
+
+    monkeypatch.setattr(BertEncoder, "forward", counted)
+    written = run(0, lambda value: sent.append(value) or value)
+    assert run(1, lambda _: sent.pop(0)) == written
+    assert calls[0] == calls[1] != []
+    assert not sent
 
 
 @pytest.mark.parametrize("recipe", ["paper", "short"])

@@ -65,7 +65,8 @@ def _draw(records: Records) -> list[Block]:
             ["One round over a million sentences", "Candidates", "Seconds", "Peak memory (GB)"],
             rounds,
             "The slowest of five rounds, and the whole process's memory. The rows are the sample's "
-            "encoded sentences, repeated with noise, so a twelfth of them have the relation.",
+            "encoded sentences, repeated with noise, so a twelfth of them have the relation. "
+            "`short` holds the encoder's vectors, and `tuned` only their narrower, whitened form.",
             range(1, 4),
         ),
         Table(

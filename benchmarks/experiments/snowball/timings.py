@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
@@ -78,7 +79,7 @@ def bare_command(dataset: str, seed: int) -> Record:
     return timing_record("snowball", "tuned", dataset, seed, seconds, {})
 
 
-def _repeated(corpus: Encoded[Vectors], n_rows: int, seed: int, folder: Path) -> Encoded[Vectors]:
+def _repeated(corpus: Encoded[Any], n_rows: int, seed: int, folder: Path) -> Encoded[Vectors]:
     """Repeat the rows under new names and with noise, in files like those of the cache."""
     rng, source = np.random.default_rng(seed), as_float32(corpus.vectors[:])
     noise = NOISE * source.std(axis=0) * rng.standard_normal(source.shape, np.float32)
