@@ -63,7 +63,7 @@ def test_some_figures_get_no_verdict():
 @pytest.mark.parametrize("table", TABLES, ids=lambda table: table.name)
 def test_a_table_without_records_says_not_run(table, tmp_path):
     blocks = [block for block in table.draw(Records(tmp_path)) if isinstance(block, str | Table)]
-    assert "not run" in "".join(map(to_markdown, blocks))
+    assert "not run" in "".join(map(to_markdown, blocks)).lower()
     assert all(claim.experiment in table.experiments for claim in table.claims)
 
 
