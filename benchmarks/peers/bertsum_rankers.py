@@ -1,10 +1,10 @@
 """The summarisers with no training that users pick: sumy and bert-extractive-summarizer."""
 
 import re
+import sys
 from collections.abc import Sequence
 from typing import Any
 
-import transformers
 from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence  # pyright: ignore
 from sumy.nlp.stemmers import Stemmer  # pyright: ignore
 from sumy.summarizers.lex_rank import LexRankSummarizer  # pyright: ignore
@@ -38,7 +38,7 @@ class Clustering:
         import sentence_transformers  # noqa: F401  # pyright: ignore
 
         for removed in ("TransfoXLModel", "TransfoXLTokenizer"):  # which the package imports
-            setattr(transformers, removed, None)
+            setattr(sys.modules["transformers"], removed, None)  # it replaces itself on import
         from summarizer.sbert import SBertSummarizer  # pyright: ignore
 
         with quiet():
