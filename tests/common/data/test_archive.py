@@ -48,7 +48,9 @@ def test_a_tarball_that_the_user_saved_is_used(toy, server, save):
     assert server.requests == []
 
 
-@pytest.mark.parametrize("sent", [WHOLE[:40], tarball({"a.txt": b"1"}), b"<html>"])
+@pytest.mark.parametrize(
+    "sent", [WHOLE[:40], tarball({"a.txt": b"1"}), b"<html>"], ids=["cut", "incomplete", "a page"]
+)
 def test_other_content_is_refused(toy, server, sent):
     server.pages["/all.tgz"] = sent
     with pytest.raises(InputError, match="wrong checksum"):
