@@ -76,7 +76,7 @@ class Records:
 
     def of(self, experiment: Experiment) -> list[Record]:
         """Give the experiment's records by seed, without damaged and outdated ones."""
-        stamp, found = self.stamp(experiment), list(self._read(experiment))
+        stamp, found = self.stamp(experiment), self._read(experiment)
         if self.is_shipped:  # each names its commit, and may be of a stand-in for want of better
             found = [each for each in found if each.details["experiment"] == stamp["experiment"]]
             if "stand_ins" not in stamp and all("stand_ins" in each.details for each in found):

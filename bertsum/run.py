@@ -11,7 +11,7 @@ import torch
 
 from ..common.files import write_json_lines
 from ..common.runs.options import RunOptions
-from ..common.runs.record import Record, Stopwatch, environment, peak_memory_mb
+from ..common.runs.record import SAMPLE_NOTE, Record, Stopwatch, environment, peak_memory_mb
 from ..common.training.checkpoints import Checkpoints
 from ..common.training.progress import note
 from .corpus import Corpus, Example
@@ -87,7 +87,7 @@ def evaluate(
     for text in notes:
         note(text)
     if corpus.kind == "sample":
-        notes.append("The sample is small and model-written: a demonstration only.")
+        notes.append(SAMPLE_NOTE)
     record = Record(
         system=model.SYSTEM,
         model=model.name,

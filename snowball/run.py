@@ -11,7 +11,7 @@ from ..common.data.table import Layout, Table
 from ..common.data.write import write_table
 from ..common.files import write_json_lines
 from ..common.runs.options import RunOptions
-from ..common.runs.record import Record, Stopwatch, environment, peak_memory_mb
+from ..common.runs.record import SAMPLE_NOTE, Record, Stopwatch, environment, peak_memory_mb
 from ..common.training.checkpoints import Checkpoints
 from ..common.training.progress import note
 from .audit import rounds_of
@@ -130,7 +130,7 @@ def sizes(job: Job) -> dict[str, int]:
 def _notes(job: Job) -> list[str]:
     notes = []
     if job.kind == "sample":
-        notes.append("The sample is small and model-written: a demonstration only.")
+        notes.append(SAMPLE_NOTE)
     if len(job.episodes) > 1:
         notes.append("The scores are means. The model, facts and rounds are the first episode's.")
         note(notes[-1])

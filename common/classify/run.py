@@ -9,7 +9,7 @@ import numpy as np
 from ..data.corpus import Corpus
 from ..files import write_json_lines
 from ..runs.options import RunOptions
-from ..runs.record import Record, Stopwatch
+from ..runs.record import SAMPLE_NOTE, Record, Stopwatch
 from ..training.checkpoints import Checkpoints
 from ..training.progress import note
 from .answers import answers
@@ -48,7 +48,7 @@ def run_classifier(
         if refits:
             probabilities = _refit(model, corpus, scored, checkpoints, watch)
         if corpus.kind == "sample":
-            record.notes.append("The sample is small and model-written: a demonstration only.")
+            record.notes.append(SAMPLE_NOTE)
         with watch.stage("save"):
             model.save(run.staging / "model")
             _write_predictions(run.staging, model, corpus, probabilities)

@@ -21,6 +21,7 @@ from ..errors import InputError
 from ..files import replacing
 
 FORMAT = 1
+SAMPLE_NOTE = "The sample is small and model-written: a demonstration only."
 
 # Module name -> distribution name, of the libraries whose version can change a number.
 _LIBRARIES = {
