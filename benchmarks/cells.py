@@ -28,5 +28,6 @@ def spread(values: Sequence[float]) -> str:
 
 def machines(records: Iterable[Record]) -> list[str]:
     """Say what some timings were taken on."""
-    sentence = "Measured on {processor}, with {threads} threads."
-    return sorted({sentence.format_map(record.environment) for record in records})
+    on_cpu, on_gpu = "Measured on {processor}, with {threads} threads.", "Measured on {gpu}."
+    places = [record.environment for record in records]
+    return sorted({(on_gpu if "gpu" in each else on_cpu).format_map(each) for each in places})

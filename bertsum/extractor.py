@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from ..common.encoder.encoder import Encoder
+from ..common.encoder.passes import means_of
 from .config import BertSumConfig
 from .cues import CueModel, cues_of
 from .heads import make_head
@@ -50,8 +51,7 @@ class Extractor(nn.Module):
         if self.config.pooling == "first":
             return self.encoder.at_markers(tokens, np.arange(len(tokens)))
         states = self.encoder.states(tokens, np.arange(len(tokens)))  # (tokens, width)
-        lengths = np.concat([passage.lengths for passage in passages])
-        return torch.stack([own.mean(dim=0) for own in states.split(lengths.tolist())])
+        return means_of(states, np.concat([passage.lengths for passage in passages]))
 
     def cue_logits(self, sentences: Sequence[str]) -> np.ndarray:
         if self.cue_model is None:

@@ -7,11 +7,10 @@ from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from ..common.files import write_json_lines
 from ..common.runs.options import RunOptions
-from ..common.runs.record import SAMPLE_NOTE, Record, Stopwatch, environment, peak_memory_mb
+from ..common.runs.record import SAMPLE_NOTE, Record, Stopwatch
 from ..common.training.checkpoints import Checkpoints
 from ..common.training.progress import note
 from .corpus import Corpus, Example
@@ -88,20 +87,14 @@ def evaluate(
         note(text)
     if corpus.kind == "sample":
         notes.append(SAMPLE_NOTE)
-    record = Record(
-        system=model.SYSTEM,
+    record = model.record(
+        corpus.name,
+        watch,
         model=model.name,
-        dataset=corpus.name,
-        recipe=model.recipe,
-        seed=config.seed,
-        config=config.to_record(),
         data=report.pop("data") | {"test": len(rows)},
         metrics=baselines.pop("model"),
         baselines=baselines,
         epochs=report.pop("epochs"),
-        seconds=watch.seconds(),
-        peak_memory_mb=peak_memory_mb(),
-        environment=environment(str(summarizer.extractor.encoder.device), torch.get_num_threads()),
         notes=[*corpus.notes, *report.pop("notes"), *notes],
         details=report | details,
     )

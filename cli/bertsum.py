@@ -1,7 +1,6 @@
 """`repro bertsum`, and its part in `repro predict`."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import click
@@ -47,17 +46,15 @@ def bertsum(
     recipe: str | None,
     dataset: str | None,
     limit: int | None,
-    out: Path | None,
-    resume: bool,
-    no_report: bool,
+    options: RunOptions,
     as_json: bool,
-    **options: Any,
+    **others: Any,
 ) -> None:
     """Train BertSumExt, an extractive summariser; --rerank adds MatchSum."""
     watch = Stopwatch()
     names = "test", "text_column", "summary_column", "lines", "encoding", "sheet"
-    reading = {name: options.pop(name) for name in names}
-    given = {name: value for name, value in options.items() if value is not None}
+    reading = {name: others.pop(name) for name in names}
+    given = {name: value for name, value in others.items() if value is not None}
     benchmark = BENCHMARKS.get((dataset or "").lower())
     recipe = recipe or ("short" if benchmark else "tuned")
     given = ({"sentences": benchmark.sentences} if benchmark else {}) | given
@@ -70,12 +67,11 @@ def bertsum(
         note(text)
 
     published = SCORES[corpus.name] if corpus.kind == "named" and limit is None else {}
-    run = RunOptions(out=out, resume=resume, report=not no_report)
-    record, folder = run_bertsum(model, corpus, run, published, watch)
+    record, folder = run_bertsum(model, corpus, options, published, watch)
     click.echo(record.to_json() if as_json else _scores(record, published))
     if corpus.kind == "sample":
         announce_sample("repro bertsum --dataset scitldr --recipe tuned", as_json)
-    announce_saved(folder, not no_report, as_json)
+    announce_saved(folder, options.report, as_json)
 
 
 def predict_file(

@@ -1,7 +1,6 @@
 """What the classifiers' commands share: their data options, and printing a run."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import click
@@ -58,9 +57,7 @@ def train_classifier(
     baselines: str,
     inductive: bool,
     limit: int | None,
-    out: Path | None,
-    resume: bool,
-    no_report: bool,
+    options: RunOptions,
     as_json: bool,
     **settings: Any,
 ) -> None:
@@ -89,7 +86,6 @@ def train_classifier(
         note(text)
 
     published = cite(corpus.name) if is_papers and limit is None and not inductive else {}
-    options = RunOptions(out=out, resume=resume, report=not no_report)
     record, folder = run_classifier(
         model, corpus, options, published, watch, baselines=baselines, inductive=inductive
     )

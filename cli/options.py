@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ..common.config import Config, flag
+lazy from ..common.runs.options import RunOptions
 
 type Command = Callable[..., Any]
 type Decorator = Callable[[Command], Command]
@@ -58,6 +60,16 @@ table_options = stacked(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook to read."),
 )
 
+
+def _bundled(command: Command) -> Command:
+    @wraps(command)
+    def call(*, out: Path | None, resume: bool, no_report: bool, **others: Any) -> Any:
+        return command(options=RunOptions(out=out, resume=resume, report=not no_report), **others)
+
+    return call
+
+
+# The command gets `limit`, `as_json`, and the other three as `options`.
 run_options = stacked(
     click.option("--limit", type=int, help="Use a seeded sample of this many rows of each split."),
     click.option(
@@ -69,4 +81,5 @@ run_options = stacked(
     click.option("--resume", is_flag=True, help="Continue an interrupted run."),
     click.option("--no-report", is_flag=True, help="Skip report.html."),
     click.option("--json", "as_json", is_flag=True, help="Print the result record alone."),
+    _bundled,
 )

@@ -59,15 +59,13 @@ def probing(
     tasks: tuple[str, ...],
     sentences: tuple[str, ...],
     model: Path | None,
-    out: Path | None,
-    resume: bool,
-    no_report: bool,
+    options: RunOptions,
     as_json: bool,
     **others: Any,
 ) -> None:
     """Find the layers at which an encoder keeps linguistic tasks."""
     given = {name: value for name, value in others.items() if value not in (None, ())}
-    options = RunOptions(out=out, resume=resume, report=not no_report)
+    out = options.out
     if sentences and out and not (model or given) and (out / "model").is_dir():
         model = out  # nothing asks for training, which would put the sample in this run's place
     if model is None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
-from pathlib import Path
 from textwrap import shorten
 from typing import Any
 
@@ -58,17 +57,15 @@ def snowball(
     text_column: str | None,
     encoding: str | None,
     sheet: str | None,
-    out: Path | None,
-    resume: bool,
-    no_report: bool,
+    options: RunOptions,
     as_json: bool,
-    **options: Any,
+    **others: Any,
 ) -> None:
     """Learn a relation from a few examples and an unlabelled corpus."""
     watch = Stopwatch()
-    request = Request(**{item.name: options.pop(item.name) for item in fields(Request)})
+    request = Request(**{item.name: others.pop(item.name) for item in fields(Request)})
     recipe = recipe or ("short" if (request.dataset or "").lower() == FEWREL.name else "tuned")
-    given = {name: value for name, value in options.items() if value is not None}
+    given = {name: value for name, value in others.items() if value is not None}
     config = SnowballConfig.resolve(recipe, **given)
     with watch.stage("read"):
         job = load_job(request, Reader(text_column, encoding, sheet), config)
@@ -77,9 +74,7 @@ def snowball(
     for text in job.notes:
         note(text)
 
-    record, folder = run_snowball(
-        model, job, RunOptions(out=out, resume=resume, report=not no_report), watch
-    )
+    record, folder = run_snowball(model, job, options, watch)
     if len(job.episodes) == 1:
         announce("\n".join(["", *_rounds(record)]), as_json)
     if as_json:
@@ -90,7 +85,7 @@ def snowball(
     announce(f"\n{found} Time: {record.seconds['total']:.1f} s.", as_json)
     if job.kind == "sample":
         announce_sample("repro snowball --dataset fewrel --relation chairperson", as_json)
-    announce_saved(folder, not no_report, as_json)
+    announce_saved(folder, options.report, as_json)
 
 
 def predict_file(

@@ -6,14 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from ..common.encoder.names import BERT_BASE
 from ..common.files import write_json_lines
 from ..common.runs.options import RunOptions
-from ..common.runs.record import Record, Stopwatch, environment, peak_memory_mb
+from ..common.runs.record import Record, Stopwatch
 from ..common.training.checkpoints import Checkpoints
-from ..common.training.device import choose_device
 from ..common.training.progress import note
 from .estimator import LayerProbe
 from .loading import Tasks
@@ -109,20 +106,14 @@ def make_record(
     name, first = next(iter(models.items()))
     config, own = first.config_, dict(findings[name])
     notes = [*data.notes, *(text for model in models.values() for text in model.notes_)]
-    return Record(
-        system=first.SYSTEM,
+    return first.record(
+        data.name,
+        watch,
         model=f"Edge probes on {', '.join(models)}",
-        dataset=data.name,
-        recipe=first.recipe,
-        seed=config.seed,
-        config=config.to_record(),
         data=own.pop("data"),
         metrics=own.pop("metrics"),
         baselines=own.pop("baselines"),
         epochs=max(each["epochs"] for each in first.metrics_.values()),
-        seconds=watch.seconds(),
-        peak_memory_mb=peak_memory_mb(),
-        environment=environment(choose_device(config.device).type, torch.get_num_threads()),
         notes=[SAMPLE_NOTE] * (data.kind == "sample") + list(dict.fromkeys(notes)),
         details={"encoder": name, "schedule": describe_schedule(config), **own}
         | ({"encoders": findings} if len(models) > 1 else {}),

@@ -61,8 +61,8 @@ class Trainer:
         self.probes.train()
         with seeded(self.plan.seed, self.step, device=self.device):
             logits = self.probes(batch, self.dtype or torch.float32)
-        losses = self.probes.loss(logits, batch.gold)
-        gradients = torch.autograd.grad(losses.sum(), self._stacked)
+            losses = self.probes.loss(logits, batch.gold)
+            gradients = torch.autograd.grad(losses.sum(), self._stacked)
         _clip_each_probe(gradients)
         for probe, (views, plateau) in enumerate(zip(self._views, self.plateaus, strict=True)):
             for view, gradient in zip(views, gradients, strict=True):

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from ..common.data.table import Layout, Table
 from ..common.data.write import write_table
 from ..common.files import write_json_lines
 from ..common.runs.options import RunOptions
-from ..common.runs.record import SAMPLE_NOTE, Record, Stopwatch, environment, peak_memory_mb
+from ..common.runs.record import SAMPLE_NOTE, Record, Stopwatch
 from ..common.training.checkpoints import Checkpoints
 from ..common.training.progress import note
 from .audit import rounds_of
@@ -85,20 +83,14 @@ def run_episodes(
     with watch.stage("evaluate"):
         scored = evaluate(learner, job, pool, lessons, balls)
     stages = ground.pretrained.stages if ground.pretrained else {}
-    record = Record(
-        system=model.SYSTEM,
+    record = model.record(
+        job.name,
+        watch,
         model=model.name,
-        dataset=job.name,
-        recipe=model.recipe,
-        seed=config.seed,
-        config=config.to_record(),
         data=sizes(job) | {"kept_out_of_corpus": int((~ground.open).sum())},
         metrics=scored.systems.get(SNOWBALL, {}),
         baselines={name: own for name, own in scored.systems.items() if name != SNOWBALL},
         epochs=0 if learner.is_tuned else config.bounded(config.finetune_epochs),
-        seconds=watch.seconds(),
-        peak_memory_mb=peak_memory_mb(),
-        environment=environment(str(ground.encoder.device), torch.get_num_threads()),
         notes=job.notes + _notes(job),
         details={
             "relation": job.name_of(relation),

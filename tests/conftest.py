@@ -1,6 +1,7 @@
 import os
 
 import pytest
+import torch
 from click.testing import CliRunner
 
 from nlprepro.cli.main import repro as command
@@ -9,6 +10,11 @@ from nlprepro.common.data.corpus import load_corpus
 from nlprepro.common.data.download import is_present
 
 pytest_plugins = ["nlprepro.tests.tiny_encoders"]
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA GPU")
 
 
 @pytest.fixture(scope="session")
@@ -44,3 +50,10 @@ def repro(tmp_path, monkeypatch):
         return result
 
     return run
+
+
+@pytest.fixture
+def offline(tmp_path, monkeypatch):
+    """No Hub, and an empty cache."""
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("REPRO_CACHE", str(tmp_path / "cache"))

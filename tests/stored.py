@@ -1,7 +1,10 @@
 """Tiny runs of each system. Those in `format-1/` must open in every later release."""
 
 import json
+import shutil
 from pathlib import Path
+
+import pytest
 
 STORED = Path(__file__).parent / "format-1"
 
@@ -23,11 +26,35 @@ INPUTS = {system: [{"text": text} for text in _TEXTS] for system in SYSTEMS}
 INPUTS["snowball"] = [row | names for row, names in zip(INPUTS["snowball"], _NAMES, strict=True)]
 
 
-def train(repro, system, out):
+def train(repro, system, out, *changes):
     options = "--device", "cpu", "--no-report", "--json", "--out", out
-    return json.loads(repro(system, *SYSTEMS[system], *options).stdout)
+    return json.loads(repro(system, *SYSTEMS[system], *options, *changes).stdout)
+
+
+def without_dropout(system, folder):
+    """Give the options under which a run draws no random numbers on its device."""
+    encoder = shutil.copytree(STORED / "encoder", folder / "steady")
+    config = json.loads((encoder / "config.json").read_text())
+    config |= {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
+    (encoder / "config.json").write_text(json.dumps(config))
+    return ["--encoder", encoder, "--dropout", 0, *["--input-dropout", 0] * (system == "probing")]
 
 
 def predictions(repro, model, rows):
     Path("input.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return list(map(json.loads, repro("predict", model, "input.jsonl").stdout.splitlines()))
+
+
+def assert_same(found, expected):
+    """Compare JSON values, with numbers equal within rounding."""
+    match expected:
+        case dict():
+            assert found.keys() == expected.keys()
+            assert_same([found[key] for key in expected], list(expected.values()))
+        case list():
+            for one, other in zip(found, expected, strict=True):
+                assert_same(one, other)
+        case float():
+            assert found == pytest.approx(expected, abs=2e-3)
+        case _:
+            assert found == expected

@@ -9,30 +9,9 @@ import pytest
 import nlprepro
 from nlprepro import InputError
 from nlprepro.common.runs.record import Record
-from nlprepro.tests.stored import INPUTS, STORED, SYSTEMS, predictions, train
+from nlprepro.tests.stored import INPUTS, STORED, SYSTEMS, assert_same, predictions, train
 
-pytestmark = pytest.mark.parametrize("system", SYSTEMS)
-
-
-@pytest.fixture(autouse=True)
-def offline(tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    monkeypatch.setenv("REPRO_CACHE", str(tmp_path / "cache"))
-
-
-def assert_same(found, expected):
-    """Compare JSON values, with numbers equal within rounding."""
-    match expected:
-        case dict():
-            assert found.keys() == expected.keys()
-            assert_same([found[key] for key in expected], list(expected.values()))
-        case list():
-            for one, other in zip(found, expected, strict=True):
-                assert_same(one, other)
-        case float():
-            assert found == pytest.approx(expected, abs=2e-3)
-        case _:
-            assert found == expected
+pytestmark = [pytest.mark.parametrize("system", SYSTEMS), pytest.mark.usefixtures("offline")]
 
 
 def test_a_seed_gives_one_model(system, repro, tmp_path):

@@ -110,7 +110,3 @@ def tiny_electra(tmp_path_factory, tiny_word_pieces):
 def tiny_encoder(request):
     """Each family in turn."""
     return request.getfixturevalue(f"tiny_{request.param}")
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "cuda: needs a CUDA GPU")

@@ -5,7 +5,6 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-import torch
 
 from ...common.classify.task import UNLABELLED, Task
 from ...common.data.corpus import Corpus
@@ -40,6 +39,6 @@ def timing_record(
         seed=seed,
         seconds=dict(seconds),
         peak_memory_mb=peak_memory_mb(),
-        environment=environment("cpu", torch.get_num_threads()),
+        environment=environment(),
         details=details,
     )

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
 
 from ..data.corpus import SPLITS, Corpus
-from ..runs.record import Record, Stopwatch, environment, peak_memory_mb
+from ..runs.record import Record, Stopwatch
 from ..training.checkpoints import Checkpoints
-from ..training.device import choose_device
 from ..training.progress import note
 from .baselines import score, tfidf_baselines
 from .estimator import TextClassifier
@@ -81,22 +79,10 @@ def evaluate(
     notes = details.pop("notes") + [_INDUCTIVE] * inductive
     for text in notes:
         note(text)
-    record = Record(
-        system=model.SYSTEM,
-        model=model.name,
-        dataset=corpus.name,
-        recipe=model.recipe,
-        seed=config.seed,
-        config=config.to_record(),
-        data={split: n for split in SPLITS if (n := corpus.splits.count(split))},
-        epochs=details.pop("epochs"),
-        notes=[*corpus.notes, *notes],
-        details={"test_texts_in_graph": not inductive, **details},
-    )
     with watch.stage("evaluate"):
         test, known = corpus.rows("test"), corpus.rows("train", "validation")
         gold = pick(corpus.labels, test)
-        record.metrics = score(gold, model.classes_[probabilities[test].argmax(axis=1)])
+        metrics = score(gold, model.classes_[probabilities[test].argmax(axis=1)])
     with watch.stage("baselines"):
         texts, labels = pick(corpus.texts, known), pick(corpus.labels, known)
         others = tfidf_baselines(texts, labels, pick(corpus.texts, test), baselines, config.seed)
@@ -105,7 +91,15 @@ def evaluate(
             others |= {
                 key: each[position] for key, each in model.extra_baselines(baselines).items()
             }
-        record.baselines = {name: score(gold, predicted) for name, predicted in others.items()}
-    record.environment = environment(str(choose_device(config.device)), torch.get_num_threads())
-    record.seconds, record.peak_memory_mb = watch.seconds(), peak_memory_mb()
+    record = model.record(
+        corpus.name,
+        watch,
+        model=model.name,
+        data={split: n for split in SPLITS if (n := corpus.splits.count(split))},
+        metrics=metrics,
+        baselines={name: score(gold, predicted) for name, predicted in others.items()},
+        epochs=details.pop("epochs"),
+        notes=[*corpus.notes, *notes],
+        details={"test_texts_in_graph": not inductive, **details},
+    )
     return Evaluation(record, probabilities, graph_rows)

@@ -26,7 +26,7 @@ from .attention import IMPLEMENTATION
 from .dropout import use_cheap_dropout
 from .language import MOST_UNREAD, unread_share
 from .names import SMALL_MULTILINGUAL
-from .passes import PACKABLE, first_position, packed_pass, padded_pass
+from .passes import PACKABLE, first_position, means_of, packed_pass, padded_pass
 from .pieces import pieces_by_length
 from .pretrained import load_pretrained, save_pretrained
 from .tables import add_positions, add_second_segment, segment_row
@@ -164,12 +164,12 @@ class Encoder(nn.Module):
         so the loss may couple the rows in any way.
         """
         rows = np.asarray(rows.cpu() if isinstance(rows, Tensor) else rows, np.int64)
+        # Each rank has its own dropout here, and all draw the same numbers afterwards.
+        seed = int(torch.randint(2**31, ())) if self.training else 0
         if n_ranks() == 1:
             return self._in_pieces(tokens, rows, output)
         lengths = tokens.lengths_of(rows)
         shares = [np.argsort(lengths, kind="stable")[n :: n_ranks()] for n in range(n_ranks())]
-        # Each rank has its own dropout here, and all draw the same numbers afterwards.
-        seed = int(torch.randint(2**31, ())) if self.training else 0
         with seeded(seed, rank(), device=self.device):
             own = self._in_pieces(tokens, rows[shares[rank()]], output)
         sizes = self._sizes(tokens, rows, output)
@@ -265,6 +265,9 @@ class Encoder(nn.Module):
         return min(max_length or self.max_length, self.max_length)
 
     def _pieces(self, lengths: np.ndarray) -> list[np.ndarray]:
+        if self.device.type != "cpu":  # where one more pass costs more than any padding
+            budget = self.token_budget
+            return pieces_by_length(lengths, budget, padded=True, most_padding=budget)
         budget = min(self.token_budget, PROCESSOR_PIECE) if self._packs else self.token_budget
         return pieces_by_length(lengths, budget, padded=not self._packs)
 
@@ -281,9 +284,7 @@ class Encoder(nn.Module):
         run = packed_pass if self._packs else padded_pass
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
             states = run(self.model, ids, lengths, wanted, segments).float()
-        if output == "mean":
-            return torch.stack([text.mean(dim=0) for text in states.split(lengths.tolist())])
-        return states
+        return means_of(states, lengths) if output == "mean" else states
 
     @contextmanager
     def _evaluating(self) -> Generator[None]:

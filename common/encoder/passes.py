@@ -12,6 +12,8 @@ from typing import Any, Literal
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.functional import embedding_bag
 
 from .attention import Layout
 from .tables import model_inputs
@@ -21,6 +23,8 @@ type Wanted = Literal["first", "markers", "last", "all"]
 
 PACKABLE = frozenset({"bert", "camembert", "distilbert", "roberta", "xlm-roberta"})
 ROW_STEP = 32  # tokens; a bf16 kernel is compiled for each new shape, so shapes should recur
+# All but cuDNN's, which is compiled anew for each shape of batch.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def first_position(model: Any) -> int:
@@ -28,6 +32,12 @@ def first_position(model: Any) -> int:
     table = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
     padding = getattr(table, "padding_idx", None)
     return 0 if padding is None else padding + 1
+
+
+def means_of(states: Tensor, lengths: np.ndarray) -> Tensor:
+    """Average each run of `lengths` rows: (tokens, width) into (runs, width)."""
+    starts = torch.as_tensor(lengths.cumsum() - lengths, device=states.device)
+    return embedding_bag(torch.arange(len(states), device=states.device), states, starts)
 
 
 def padded_pass(
@@ -39,7 +49,8 @@ def padded_pass(
     if segments is not None:
         segments = torch.zeros_like(padded).masked_scatter(mask, segments)
     inputs = model_inputs(model, padded, segments)
-    output = model(**inputs, attention_mask=mask.long(), output_hidden_states=wanted == "all")
+    with sdpa_kernel(_KERNELS):
+        output = model(**inputs, attention_mask=mask.long(), output_hidden_states=wanted == "all")
     if wanted == "all":
         return torch.stack([states[mask] for states in output.hidden_states], dim=1)
     if wanted == "markers":

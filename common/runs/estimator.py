@@ -8,6 +8,7 @@ lazy from sklearn.exceptions import NotFittedError
 
 from ..config import Config
 from ..errors import InputError
+from .record import Record, Stopwatch, environment, peak_memory_mb
 from .store import Arrays, SavedModel, load_model, save_model
 
 type Stored = tuple[dict[str, Any], Arrays]
@@ -43,6 +44,20 @@ class Estimator[C: Config](ABC):
     def check_fitted(self) -> None:
         if not hasattr(self, "config_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
+
+    def record(self, dataset: str, watch: Stopwatch, **findings: Any) -> Record:
+        """Describe the fitted model's run so far. `findings` are the record's other fields."""
+        return Record(
+            system=self.SYSTEM,
+            dataset=dataset,
+            recipe=self.recipe,
+            seed=self.config_.seed,
+            config=self.config_.to_record(),
+            seconds=watch.seconds(),
+            peak_memory_mb=peak_memory_mb(),
+            environment=environment(self.config_.device),
+            **findings,
+        )
 
     def save(self, path: str | Path) -> None:
         """Write what predicting needs to a folder."""

@@ -15,10 +15,12 @@ from typing import Any, Self, get_origin
 lazy from importlib import metadata
 
 lazy import psutil
+lazy import torch
 
 from ... import __version__
 from ..errors import InputError
 from ..files import replacing
+lazy from ..training.device import choose_device
 
 FORMAT = 1
 SAMPLE_NOTE = "The sample is small and model-written: a demonstration only."
@@ -168,8 +170,9 @@ class Stopwatch:
         return {name: round(seconds, 3) for name, seconds in times.items()}
 
 
-def environment(device: str, threads: int) -> dict[str, Any]:
+def environment(device: str = "cpu") -> dict[str, Any]:
     """Describe the machine and the loaded libraries, without paths or host names."""
+    chosen = choose_device(device)
     versions = {
         distribution: metadata.version(distribution)
         for module, distribution in _LIBRARIES.items()
@@ -181,9 +184,9 @@ def environment(device: str, threads: int) -> dict[str, Any]:
         **versions,
         "platform": f"{platform.system()} {platform.machine()}",
         "processor": _processor(),
-        "device": device,
-        "threads": threads,
-    }
+        "device": str(chosen),
+        "threads": torch.get_num_threads(),
+    } | ({"gpu": torch.cuda.get_device_name(chosen)} if chosen.type == "cuda" else {})
 
 
 def _processor() -> str:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from sklearn.base import clone
 
 import nlprepro
@@ -123,7 +122,6 @@ def test_the_command(repro, tiny_roberta, tmp_path):
 
 
 @pytest.mark.cuda
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_it_learns_on_cuda(variant, sample, tiny_bert):
     model = BertGCN(encoder=str(tiny_bert), device="cuda", **VARIANTS[variant])

@@ -129,7 +129,6 @@ def test_sgc_equals_logistic_regression_on_the_stored_square(graph, fold, monkey
 
 
 @pytest.mark.cuda
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 def test_cuda_agrees_with_the_cpu(graph, fold):
     cpu, gpu = (
         Trainer(graph.normalised, 5, fold, replace(CONFIG, device=device, dropout=0, epochs=5))

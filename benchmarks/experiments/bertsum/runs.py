@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 lazy import numpy as np
-lazy import torch
 
 from ....common.runs.record import Record, Stopwatch, environment, peak_memory_mb
 from ....common.training.checkpoints import Checkpoints
@@ -98,6 +97,6 @@ def _record(
         baselines=means,
         seconds=watch.seconds(),
         peak_memory_mb=peak_memory_mb(),
-        environment=environment("cpu", torch.get_num_threads()),
+        environment=environment(),
         details=details,
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import psutil
 import pytest
+import torch
 
 from nlprepro.common.errors import InputError
 from nlprepro.common.runs import record as module
@@ -78,8 +79,9 @@ def test_stages_accumulate(monkeypatch):
 
 def test_environment_lists_only_loaded_libraries(monkeypatch):
     monkeypatch.delitem(sys.modules, "datasets", raising=False)
-    found = environment("cpu", 2)
-    assert (found["numpy"], found["device"], found["threads"]) == (np.__version__, "cpu", 2)
+    found = environment("cpu")
+    assert (found["numpy"], found["device"]) == (np.__version__, "cpu")
+    assert found["threads"] == torch.get_num_threads()
     assert found["processor"]
     assert "datasets" not in found
 

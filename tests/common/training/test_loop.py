@@ -225,7 +225,6 @@ def test_slow_saves_are_made_less_often(tmp_path, monkeypatch):
 
 
 @pytest.mark.cuda
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 def test_training_on_a_gpu(tiny_bert, sample_texts):
     objective = Banked(tiny_bert, sample_texts["en"]).cuda()
     with objective.encoder.training_on(objective.tokens):
