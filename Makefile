@@ -2,7 +2,7 @@ PYTHON ?= python3.15
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint dgl peers wheel-check constraints
+.PHONY: install demo test smoke lint dgl peers wheel-check constraints
 
 install: $(INSTALLED)
 
@@ -17,6 +17,9 @@ demo: install
 # One worker mostly waits for the real encoders to download.
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 3 --dist loadfile
+
+smoke: install
+	$(BIN)/python benchmarks/ --tier smoke --jobs 2
 
 lint: install
 	$(BIN)/ruff check .

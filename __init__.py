@@ -6,13 +6,14 @@ from typing import Any
 from .common.errors import InputError
 lazy from .bertgcn import BertGCN
 lazy from .bertsum import BertSum
+lazy from .common.runs.figures import save_figure
 lazy from .common.runs.store import load_model
 lazy from .probing import LayerProbe
 lazy from .snowball import Snowball
 lazy from .textgcn import TextGCN
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "load"]
+__all__ = ["InputError", "load", "save_figure"]
 
 
 def load(path: str | PathLike[str]) -> Any:

@@ -1,5 +1,6 @@
 """Every table. A new paper adds its own here."""
 
-from .experiments import bertgcn, bertsum, probing, snowball, textgcn
+from .experiments import bertgcn, bertsum, probing, scale, snowball, textgcn
 
-TABLES = (*textgcn.TABLES, *bertgcn.TABLES, *probing.TABLES, *snowball.TABLES, *bertsum.TABLES)
+_OWNERS = textgcn, bertgcn, probing, snowball, bertsum, scale
+TABLES = tuple(table for owner in _OWNERS for table in owner.TABLES)

@@ -84,12 +84,16 @@ def make_plan(
 
 
 def _seconds_a_run(experiment: Experiment) -> float | None:
-    """Go by the shipped records' processor time, which other jobs did not stretch."""
+    """Go by the shipped records' processor time, which other jobs did not stretch.
+
+    A record from a GPU says nothing of a processor's time.
+    """
     times = [
         record.details["processor_seconds"] / record.environment.get("threads", 1)
         if "processor_seconds" in record.details
         else record.seconds.get("total")
         for record in Records(SHIPPED).of(experiment)
+        if "gpu" not in record.environment
     ]
     if known := [each for each in times if each]:
         return median(known)

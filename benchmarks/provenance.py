@@ -21,7 +21,8 @@ def source_digest(experiment: str) -> str:
     """Digest the code and samples that can change a result. It pins the named datasets too."""
     paper = experiment.partition("/")[0]
     folders = "common", paper, f"benchmarks/experiments/{paper}", "benchmarks/peers"
-    patterns = ["benchmarks/experiments/*.py", *(f"{folder}/**/*" for folder in folders)]
+    shared = "benchmarks/experiments/*.py", "benchmarks/experiments/scale/*.py"
+    patterns = [*shared, *(f"{folder}/**/*" for folder in folders)]
     return digest([_files_digest(pattern) for pattern in patterns])
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..common.files import replacing
 from ..common.runs.figures import save_figure
+from ..common.runs.record import Record
 from ..common.runs.report import Block, Plot, Section, Table, write_report
 from .cells import NOT_RUN
 from .experiment import Records, ResultTable
@@ -37,6 +38,9 @@ class Pages:
     def _blocks(self, table: ResultTable) -> list[Block]:
         found = [record for each in table.experiments for record in self._records.of(each)]
         blocks: list[Block] = [f"Here {text}." for text in stand_ins_of(found)]
+        blocks += _on_gpus(
+            [r for e in table.experiments if not e.is_timed for r in self._records.of(e)]
+        )
         blocks += dict.fromkeys(filter(None, (self.remarks.get(e.name) for e in table.experiments)))
         blocks += table.draw(self._records)
         if table.claims:
@@ -66,6 +70,11 @@ class Pages:
                 _write_text(path.with_suffix(".tex"), to_latex(block))
         parts.append("Made from the records by `repro bench`.")
         _write_text(self._folder / f"{name}.md", "\n\n".join(parts))
+
+
+def _on_gpus(found: Sequence[Record]) -> list[str]:
+    gpus = Counter(each.environment["gpu"] for each in found if "gpu" in each.environment)
+    return [f"Runs made on a GPU ({gpu}): {n} of {len(found)}." for gpu, n in sorted(gpus.items())]
 
 
 def _write_text(path: Path, text: str) -> None:

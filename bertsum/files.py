@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..common.data.read import is_hub_name, read_table
+from ..common.data.read import files_under, format_of, is_hub_name, read_table
 from ..common.data.source import plain_name, read_text
-from ..common.data.table import Layout, Table
+from ..common.data.table import Layout, Table, listing
 from ..common.errors import InputError
+from ..common.training.progress import note
 from .corpus import TEXT_COLUMNS, cells
 from .document import Document, as_document
 
@@ -23,6 +24,7 @@ _TABLES = (
     ".xlsm",
     ".xls",
 )
+_PROSE = (".txt", ".text", ".md", ".markdown", ".rst")
 _NOT_TEXT = (".pdf", ".doc", ".docx", ".hwp", ".hwpx", ".odt", ".rtf", ".ppt", ".pptx", ".epub")
 
 
@@ -33,6 +35,27 @@ class Source:
     table: Table
     documents: Sequence[Document]
     titles: Sequence[str]
+
+
+def files_in(place: str) -> list[str]:
+    """Give a folder's text files, or the file itself."""
+    if not Path(place).is_dir():
+        return [place]
+    found = list(files_under(Path(place)))
+    texts = [str(path) for path in found if format_of(path) in _PROSE]
+    if not texts:
+        raise InputError(
+            f"The folder {place} holds no .txt or .md file. Save the documents as text, or name a "
+            "table itself."
+        )
+    if others := [path.name for path in found if format_of(path) not in _PROSE]:
+        note(f"Only the text files in {place} are read, and not {listing(others)}.")
+    return texts
+
+
+def index_of(titles: Sequence[str]) -> Table:
+    """Give a row for each document of several files, to which their summaries can be added."""
+    return Table("", ["source"], [[title] for title in titles], [], {}, Layout(".csv"))
 
 
 def read_documents(

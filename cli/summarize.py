@@ -11,7 +11,7 @@ from ..common.training.progress import note, printable_json
 from .bertsum import as_columns, note_unreadable
 from .options import table_options
 lazy from ..bertsum.estimator import BertSum
-lazy from ..bertsum.files import read_documents
+lazy from ..bertsum.files import files_in, index_of, read_documents
 lazy from ..bertsum.ranker import Ranker
 lazy from ..bertsum.report import displayable, write_highlights
 lazy from ..common.data.write import check_output, write_table
@@ -22,7 +22,7 @@ _COUNT = click.IntRange(min=1)
 
 
 @click.command()
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.argument("places", metavar="FILE...", nargs=-1, required=True)
 @click.option("--model", type=_PATH, metavar="MODEL", help="The folder of a `repro bertsum` run.")
 @click.option(
     "--sentences", type=_COUNT, metavar="N", help="The length.  [default: 3, or the model's own]"
@@ -40,11 +40,11 @@ _COUNT = click.IntRange(min=1)
     "--output",
     type=_PATH,
     metavar="FILE",
-    help="Write a table's columns and the summaries to a .csv, .xlsx or .jsonl file.",
+    help="Write the summaries, with a table's columns, to a .csv, .xlsx or .jsonl file.",
 )
 @click.option("--html", type=_PATH, metavar="FILE", help="Write a page with the picks highlighted.")
 def summarize(
-    files: tuple[str, ...],
+    places: tuple[str, ...],
     model: Path | None,
     sentences: int | None,
     words: int | None,
@@ -57,16 +57,16 @@ def summarize(
 ) -> None:
     """Summarise documents by copying out their most important sentences.
 
-    A FILE is one document of raw text, or a table with a document in each row. Without --model,
-    a ranker that needs no training chooses the sentences.
+    A FILE is one document of raw text, a folder of those, or a table with a document in each row.
+    Without --model, a ranker that needs no training chooses the sentences.
     """
     if sentences and words:
         raise click.UsageError("Give --sentences or --words, not both.")
     if model and encoder:
         raise click.UsageError("A --model has its own encoder. Leave out --encoder.")
+    files = [file for place in places for file in files_in(place)]
+    is_one_file = files == [places[0]]
     if output:
-        if len(files) > 1:
-            raise click.UsageError("--output adds a column to one table. Give one FILE, or --json.")
         check_output(output, [*files, *(model.glob("**/*.json") if model else ())])
     if html:
         _check_page(html, files)
@@ -81,11 +81,13 @@ def summarize(
         write_highlights(html, titles, summaries)
         note(f"The picks are highlighted in {html}.")
     if output:
-        write_table(output, sources[0].table, as_columns(summaries))
+        write_table(
+            output, sources[0].table if is_one_file else index_of(titles), as_columns(summaries)
+        )
         note(f"Wrote {len(summaries):,} rows to {output}.")
     for title, summary in zip(titles, summaries, strict=True):
         if as_json:
-            found = ({"source": title} if files[1:] else {}) | summary.to_dict()
+            found = ({} if is_one_file else {"source": title}) | summary.to_dict()
             click.echo(printable_json(json.dumps(found, ensure_ascii=False)))
         elif not output:
             click.echo(displayable(f"== {title}\n{summary}\n\n" if titles[1:] else str(summary)))

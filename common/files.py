@@ -3,9 +3,10 @@
 import json
 import os
 import shutil
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 
 @contextmanager
@@ -28,8 +29,16 @@ def replacing(path: str | Path) -> Generator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def write_json_lines(path: Path, objects: Iterable[object]) -> None:
-    """Half an emoji goes back as the escape that it came as."""
-    encode = json.JSONEncoder(ensure_ascii=False).encode
+def write_json_lines(
+    path: Path,
+    objects: Iterable[object],
+    *,
+    default: Callable[[Any], object] | None = None,
+    as_array: bool = False,
+) -> None:
+    """Write an object a line. Half an emoji goes back as the escape that it came as."""
+    lines = map(json.JSONEncoder(ensure_ascii=False, default=default).encode, objects)
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-        file.writelines(encode(each) + "\n" for each in objects)
+        if as_array:
+            lines = ["[", ",\n".join(lines), "]"]
+        file.writelines(line + "\n" for line in lines)

@@ -25,7 +25,8 @@ class Gallery:
     suffix: str = ""
 
     def plot(self, name: str, figure: Figure, caption: str) -> Plot:
-        save_figure(figure, self.folder / "figures" / f"{name}{self.suffix}.svg")
+        for kind in ("svg", "pdf"):
+            save_figure(figure, self.folder / "figures" / f"{name}{self.suffix}.{kind}")
         return Plot(figure, caption)
 
 

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 import torch
@@ -8,6 +9,7 @@ from nlprepro.cli.main import repro as command
 from nlprepro.common.data.catalogue import DATASETS
 from nlprepro.common.data.corpus import load_corpus
 from nlprepro.common.data.download import is_present
+from nlprepro.common.encoder.pretrained import load_pretrained
 
 pytest_plugins = ["nlprepro.tests.tiny_encoders"]
 
@@ -57,3 +59,13 @@ def offline(tmp_path, monkeypatch):
     """No Hub, and an empty cache."""
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("REPRO_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def every_encoder_is_tiny(offline, monkeypatch, tiny_bert):
+    """Any name from the Hub loads one tiny encoder, which reads both languages."""
+
+    def load(name):
+        return load_pretrained(name if Path(name).is_dir() else str(tiny_bert))
+
+    monkeypatch.setattr("nlprepro.common.encoder.encoder.load_pretrained", load)

@@ -5,6 +5,7 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+import torch
 
 from ...common.classify.task import UNLABELLED, Task
 from ...common.data.corpus import Corpus
@@ -21,6 +22,8 @@ def task_of(corpus: Corpus) -> Task:
 def seconds_of(work: Callable[..., object], *arguments: Any) -> float:
     started = perf_counter()
     work(*arguments)
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
     return perf_counter() - started
 
 
@@ -31,6 +34,7 @@ def timing_record(
     seed: int,
     seconds: Mapping[str, float],
     details: dict[str, Any],
+    device: str = "cpu",
 ) -> Record:
     return Record(
         system=system,
@@ -39,6 +43,6 @@ def timing_record(
         seed=seed,
         seconds=dict(seconds),
         peak_memory_mb=peak_memory_mb(),
-        environment=environment(),
+        environment=environment(device),
         details=details,
     )

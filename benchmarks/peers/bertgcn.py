@@ -19,20 +19,28 @@ from .gcn import torch_csr
 
 class AuthorsWay(nn.Module):
     def __init__(
-        self, encoder: str, texts: Sequence[str], labels: np.ndarray, adjacency: csr_array
+        self,
+        encoder: str,
+        texts: Sequence[str],
+        labels: np.ndarray,
+        adjacency: csr_array,
+        device: str,
     ) -> None:
         super().__init__()
         with quiet():
             self.encoder = AutoModel.from_pretrained(encoder)
             tokenizer = AutoTokenizer.from_pretrained(encoder)
         padding = {"max_length": 128, "truncation": True, "padding": "max_length"}
-        self._inputs = tokenizer(list(texts), return_tensors="pt", **padding)
-        self._labels, self._propagate = torch.from_numpy(labels), torch_csr(adjacency)
+        self._inputs = tokenizer(list(texts), return_tensors="pt", **padding).to(device)
+        self._labels, self._propagate = (
+            torch.from_numpy(labels).to(device),
+            torch_csr(adjacency, device),
+        )
         width, n_classes = self.encoder.config.hidden_size, int(labels.max()) + 1
         self.head = nn.Linear(width, n_classes)
         self.first, self.second = nn.Linear(width, 200), nn.Linear(200, n_classes)
-        self._bank = torch.zeros(len(adjacency.indptr) - 1, width)
-        self._optimiser = torch.optim.Adam(self.parameters(), 1e-5)
+        self._bank = torch.zeros(len(adjacency.indptr) - 1, width, device=device)
+        self._optimiser = torch.optim.Adam(self.to(device).parameters(), 1e-5)
 
     def encode(self, rows: np.ndarray) -> Tensor:
         ids, mask = self._inputs["input_ids"][rows], self._inputs["attention_mask"][rows]

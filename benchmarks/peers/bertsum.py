@@ -49,7 +49,8 @@ class AuthorsWay:
         with quiet():
             self.tokenizer = AutoTokenizer.from_pretrained(encoder)
             self.model = AutoModel.from_pretrained(encoder, attn_implementation="eager").eval()
-        self.head = head
+        self.head, self.device = head, next(head.parameters()).device
+        self.model.to(self.device)
 
     @torch.no_grad()
     def scores(self, documents: Sequence[Sequence[str]]) -> list[list[float]]:
@@ -59,14 +60,18 @@ class AuthorsWay:
         found: list[list[float]] = [[0.0] * len(sentences) for sentences in documents]
         for rows in batched(order, BATCH, strict=False):
             ids, segments, markers = (
-                pad_sequence([torch.tensor(inputs[row][part]) for row in rows], True, -1)
+                pad_sequence([torch.tensor(inputs[row][part]) for row in rows], True, -1).to(
+                    self.device
+                )
                 for part in range(3)
             )
             states = self.model(
                 ids.clamp(min=0), attention_mask=ids >= 0, token_type_ids=segments.clamp(min=0)
             ).last_hidden_state
             vectors, mask = states[torch.arange(len(rows))[:, None], markers], markers >= 0
-            logits = self.head(vectors, mask, torch.arange(mask.shape[1]).expand_as(mask))
+            logits = self.head(
+                vectors, mask, torch.arange(mask.shape[1], device=self.device).expand_as(mask)
+            )
             for row, own, real in zip(rows, logits.sigmoid(), mask, strict=True):
                 for index, score in zip(_kept(documents[row]), own[real].tolist(), strict=False):
                     found[row][index] = score

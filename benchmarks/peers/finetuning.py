@@ -5,7 +5,7 @@ epoch of warming up. For N steps, give N × `batch_size` texts. A whole epoch is
 batches that are grouped by length differ in cost. Loading and tokenising are left out.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -46,15 +46,14 @@ class Job:
     batch_size: int = 32
     max_length: int = 128
     device: str = "cpu"
-    clock: Callable[[], float] = perf_counter
 
 
-def default_trainer(job: Job, *, own_batch_size: bool = True) -> float:
-    """Change nothing: float32, and random batches of 8 (or the job's), padded to their longest."""
-    return _trainer(job, {} if own_batch_size else {"per_device_train_batch_size": job.batch_size})
+def default_trainer(job: Job) -> float:
+    """Change nothing: float32, and random batches of 8, padded to their longest."""
+    return _trainer(job, {})
 
 
-def tuned_trainer(job: Job, *, attention: str = "eager") -> float:
+def tuned_trainer(job: Job) -> float:
     """Use bf16, batches grouped by length and fused Adam. On processors, eager beats sdpa."""
     settings = {
         "per_device_train_batch_size": job.batch_size,
@@ -62,7 +61,7 @@ def tuned_trainer(job: Job, *, attention: str = "eager") -> float:
         "train_sampling_strategy": "group_by_length",
         "optim": "adamw_torch_fused",
     }
-    return _trainer(job, settings, attn_implementation=attention)
+    return _trainer(job, settings, attn_implementation="eager" if job.device == "cpu" else "sdpa")
 
 
 def ours(job: Job) -> float:
@@ -77,17 +76,16 @@ def ours(job: Job) -> float:
 
 
 class _EpochTimer(TrainerCallback):
-    def __init__(self, clock: Callable[[], float]) -> None:
-        self._clock = clock
+    def __init__(self) -> None:
         self._started = self.seconds = 0.0
 
     def on_epoch_begin(self, *_: Any, **__: Any) -> None:
-        self._started = self._clock()
+        self._started = perf_counter()
 
     def on_epoch_end(self, *_: Any, **__: Any) -> None:
         if torch.accelerator.is_available():
             torch.accelerator.synchronize()
-        self.seconds = self._clock() - self._started
+        self.seconds = perf_counter() - self._started
 
 
 def _trainer(job: Job, settings: dict[str, Any], **model_settings: Any) -> float:
@@ -108,7 +106,7 @@ def _trainer(job: Job, settings: dict[str, Any], **model_settings: Any) -> float
             disable_tqdm=True,
             **settings,
         )
-        timer = _EpochTimer(job.clock)
+        timer = _EpochTimer()
         trainer = Trainer(
             model, arguments, train_dataset=rows, processing_class=tokenizer, callbacks=[timer]
         )
@@ -125,7 +123,7 @@ class _Classifier(Objective):
         self.n_examples = len(tokens)
         self.labels = nn.Buffer(torch.tensor(job.labels).long(), persistent=False)
         self.head = nn.Linear(encoder.width, int(max(job.labels)) + 1)
-        self.timer = _EpochTimer(job.clock)
+        self.timer = _EpochTimer()
 
     def parameter_groups(self) -> list[ParameterGroup]:
         return [(self.parameters(), LEARNING_RATE)]

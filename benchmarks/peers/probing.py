@@ -1,6 +1,7 @@
 """Edge probing with one probe at a time, on torch's ordinary modules."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -43,7 +44,7 @@ class PlainProbe(nn.Module):
             self.projections, self.queries, spans.unbind(1), strict=True
         ):
             start, end = own[:, :1], own[:, 1:]
-            members = start + torch.arange(int((end - start).max()))
+            members = start + torch.arange(int((end - start).max()), device=start.device)
             is_outside, members = members >= end, members.minimum(end - 1)
             projected = projection(mixed)
             scores = query(projected)[members].masked_fill(is_outside[..., None], -torch.inf)
@@ -57,6 +58,7 @@ class OneAtATime:
 
     def __init__(self, probe: PlainProbe, tokens: Tokens) -> None:
         self.probe, self.tokens = probe, tokens
+        self.tensor = partial(torch.as_tensor, device=probe.logits.device)
         self.optimiser = torch.optim.Adam(probe.parameters(), 1e-4, amsgrad=True, fused=True)
 
     @staticmethod
@@ -67,16 +69,16 @@ class OneAtATime:
 
     def step(self, targets: Targets, features: Tensor) -> None:
         places = self.tokens.places(self._sentences(targets))
-        layers = features[: len(self.probe.logits)].index_select(1, torch.from_numpy(places))
-        with torch.autocast("cpu", enabled=features.dtype == torch.bfloat16):
+        layers = features[: len(self.probe.logits)].index_select(1, self.tensor(places))
+        with torch.autocast(features.device.type, torch.bfloat16, features.dtype == torch.bfloat16):
             self._update(layers, places, targets)
 
     def _sentences(self, targets: Targets) -> np.ndarray:
         return np.unique(np.searchsorted(self.tokens.starts, targets.spans[:, 0, 0], "right") - 1)
 
     def _update(self, layers: Tensor, places: np.ndarray, targets: Targets) -> None:
-        logits = self.probe(layers, torch.from_numpy(np.searchsorted(places, targets.spans)))
-        gold = torch.from_numpy(targets.labels.toarray())
+        logits = self.probe(layers, self.tensor(np.searchsorted(places, targets.spans)))
+        gold = self.tensor(targets.labels.toarray())
         self.optimiser.zero_grad()
         nn.functional.binary_cross_entropy_with_logits(logits, gold).backward()
         nn.utils.clip_grad_norm_(self.probe.parameters(), 5.0)
@@ -90,13 +92,14 @@ class AuthorsWay(OneAtATime):
         super().__init__(probe, tokens)
         with quiet():
             self.model = AutoModel.from_pretrained(encoder, dtype=torch.float32).eval()
+        self.model.to(probe.logits.device)
 
     def encode_and_step(self, targets: Targets) -> None:
         rows = self._sentences(targets)
         places, lengths = self.tokens.places(rows), self.tokens.lengths_of(rows)
-        texts: Sequence[Tensor] = torch.from_numpy(self.tokens.ids[places]).split(lengths.tolist())
+        texts: Sequence[Tensor] = self.tensor(self.tokens.ids[places]).split(lengths.tolist())
         ids = pad_sequence(list(texts), batch_first=True).long()
-        mask = torch.arange(ids.shape[1]) < torch.from_numpy(lengths)[:, None]
+        mask = self.tensor(np.arange(ids.shape[1]) < lengths[:, None])
         with torch.no_grad():
             states = self.model(ids, attention_mask=mask, output_hidden_states=True).hidden_states
         layers = torch.stack([layer[mask] for layer in states[: len(self.probe.logits)]])

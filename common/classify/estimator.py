@@ -161,6 +161,8 @@ def _make_task(
     rows = np.array([row for row, label in enumerate(labels) if not _is_missing(label)], np.int64)
     if len({isinstance(labels[row], str) for row in rows}) > 1:
         raise InputError("Some labels are text and some are not. Make them all one type.")
+    if any(isinstance(labels[row], float) and not labels[row].is_integer() for row in rows):
+        raise InputError("The labels are continuous. Round them, or make them text, for classes.")
     classes, numbers = np.unique([labels[row] for row in rows], return_inverse=True)
     if len(np.unique(numbers[rows < ends[0]])) < 2:
         raise InputError("There are fewer than two classes to train on. Add texts of another.")

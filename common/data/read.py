@@ -1,6 +1,6 @@
 """The one reader of users' tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -130,6 +130,20 @@ def visible_entries(folder: Path) -> list[Path]:
             "permissions."
         ) from None
     return [path for path in entries if not path.name.startswith((".", "__MACOSX"))]
+
+
+def files_under(folder: Path) -> Iterator[Path]:
+    """The visible files of a folder and of its subfolders, in a fixed order."""
+    for path in visible_entries(folder):
+        if not path.is_dir():
+            yield path
+        elif not path.is_symlink():  # a link could lead in a circle
+            yield from files_under(path)
+
+
+def format_of(path: Path) -> str:
+    """A file's extension, in lower case, without that of its compression."""
+    return (Path(path.stem) if path.suffix.lower() in COMPRESSED_SUFFIXES else path).suffix.lower()
 
 
 def _read_file(path: Path, wanted: Wanted, encoding: str | None, sheet: str | None) -> Table:

@@ -17,6 +17,7 @@ from . import limits
 type Columns = Sequence[str] | Mapping[str, str | Sequence[str]]
 type Row = list[Any]
 
+_CHOSEN = "text", "label", "summary"
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
@@ -79,6 +80,7 @@ class Wanted:
 
     required: Mapping[str, Sequence[str]]
     optional: Mapping[str, Sequence[str]]
+    has_options: bool  # whether options choose the columns, as they do for a mapping of names
 
     @classmethod
     def of(cls, required: Columns, optional: Columns = ()) -> Self:
@@ -87,7 +89,7 @@ class Wanted:
                 return {name: [name] for name in columns}
             return {key: [name] if isinstance(name, str) else name for key, name in columns.items()}
 
-        return cls(spell_out(required), spell_out(optional))
+        return cls(spell_out(required), spell_out(optional), isinstance(required, Mapping))
 
     def missing_from(self, header: Iterable[Any]) -> list[str]:
         present = {name_key(cell) for cell in header}
@@ -132,7 +134,7 @@ class Wanted:
         header = max(candidates, key=lambda row: (-len(self.missing_from(row)), min(len(row), 2)))
         missing = self.missing_from(header)
         names = " and no column ".join(" or ".join(map(repr, self.required[k])) for k in missing)
-        options = [f"--{key}-column" for key in missing if key in ("text", "label")]
+        options = [f"--{key}-column" for key in missing if key in _CHOSEN and self.has_options]
         choose = f"Choose with {' and '.join(options)}, or put" if options else "Put"
         return InputError(
             f"{source} has no column {names}; it has {listing(header, 20)}. "

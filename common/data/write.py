@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import math
 import os
 import re
@@ -16,7 +15,7 @@ lazy import pyarrow.parquet as pq
 lazy import xlsxwriter
 
 from ..errors import InputError
-from ..files import replacing
+from ..files import replacing, write_json_lines
 from .table import Layout, Row, Table, cell_text, name_key
 
 _DELIMITED = (".csv", ".tsv", ".tab", ".txt")
@@ -118,18 +117,11 @@ def _write_csv(path: Path, header: Row, rows: list[Row], delimiter: str) -> None
 
 
 def _write_json(path: Path, header: list[str], rows: list[Row], *, one_document: bool) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False, default=cell_text).encode
-
-    def record(row: Row) -> str:
+    def record(row: Row) -> dict[str, object]:
         values = (None if type(value) is float and math.isnan(value) else value for value in row)
-        return encode(dict(zip(header, values, strict=True)))
+        return dict(zip(header, values, strict=True))
 
-    # Half an emoji goes back as the escape that it came as.
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-        if one_document:
-            file.write("[\n" + ",\n".join(map(record, rows)) + "\n]\n")
-        else:
-            file.writelines(record(row) + "\n" for row in rows)
+    write_json_lines(path, map(record, rows), default=cell_text, as_array=one_document)
 
 
 def _workbook(path: Path, header: Row, rows: list[Row], layout: Layout) -> bytes:

@@ -94,9 +94,9 @@ def to_svg(figure: Figure) -> str:
     return document[document.index("<svg") :]
 
 
-def save_figure(figure: Figure, path: Path) -> None:
+def save_figure(figure: Figure, path: str | Path) -> None:
     """Write a figure as SVG, PNG or PDF, by the extension of `path`."""
-    kind = path.suffix.lower().removeprefix(".")
+    kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in _METADATA:
         raise InputError(f"Cannot write a figure to {path}. End its name in .svg, .png or .pdf.")
     with replacing(path) as temporary:

@@ -8,13 +8,14 @@ from pathlib import Path, PurePath
 
 from ...common.data.read import (
     SPLIT_NAMES,
+    format_of,
     is_hub_name,
     read_splits,
     read_table,
     split_files,
     visible_entries,
 )
-from ...common.data.source import COMPRESSED_SUFFIXES, plain_name
+from ...common.data.source import plain_name
 from ...common.errors import InputError
 from ..tasks import Sentence
 from .conllu import Tree, dependency_task, read_conllu, tag_task
@@ -90,8 +91,7 @@ class UserFiles:
 
 
 def _is_treebank(path: Path) -> bool:
-    name = PurePath(path.stem) if path.suffix.lower() in COMPRESSED_SUFFIXES else path
-    return name.suffix.lower() in _TREEBANK_SUFFIXES
+    return format_of(path) in _TREEBANK_SUFFIXES
 
 
 def _by_split(paths: Sequence[Path]) -> dict[str, Path]:

@@ -1,11 +1,11 @@
 """The corpus T: tables whose rows name a pair, or raw text, in a file or a folder."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from ...common.data.read import is_hub_name, visible_entries
-from ...common.data.source import COMPRESSED_SUFFIXES, plain_name, read_lines
+from ...common.data.read import files_under, format_of, is_hub_name
+from ...common.data.source import plain_name, read_lines
 from ...common.errors import InputError
 from ...common.training.progress import note
 from ..config import ENGLISH_NER
@@ -71,15 +71,7 @@ def read_corpus(source: str | Path, reader: Reader, names: NameSource) -> Labell
 
 
 def corpus_files(folder: Path) -> list[Path]:
-    def walk(current: Path) -> Iterator[Path]:
-        for path in visible_entries(current):
-            name = Path(path.stem) if path.suffix.lower() in COMPRESSED_SUFFIXES else path
-            if path.is_dir() and not path.is_symlink():  # a link could lead in a circle
-                yield from walk(path)
-            elif name.suffix.lower() in (".txt", *_TABLES):
-                yield path
-
-    return list(walk(folder))
+    return [path for path in files_under(folder) if format_of(path) in (".txt", *_TABLES)]
 
 
 def _is_prose(path: str | Path, reader: Reader) -> bool:

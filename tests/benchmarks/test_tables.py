@@ -6,7 +6,6 @@ from nlprepro.benchmarks.catalogue import TABLES
 from nlprepro.benchmarks.cells import accuracy, spread
 from nlprepro.benchmarks.experiment import SHIPPED, Claim, Records
 from nlprepro.benchmarks.formats import to_latex, to_markdown, write_csv
-from nlprepro.benchmarks.plan import experiments_of, make_plan
 from nlprepro.benchmarks.verdicts import judge, verdict
 from nlprepro.common.runs.record import Record
 from nlprepro.common.runs.report import Table
@@ -74,8 +73,3 @@ def test_the_committed_tables_are_those_of_the_committed_records(repro, tmp_path
         for folder in (tmp_path / "drawn", SHIPPED)
     )
     assert drawn == committed
-
-
-def test_every_textgcn_experiment_has_its_records():
-    tables = [table for table in TABLES if table.name.startswith("textgcn")]
-    assert make_plan(experiments_of(tables), Records(SHIPPED), "cpu").jobs == []

@@ -17,6 +17,8 @@ lazy from ....bertgcn import BertGCN
 # The settings that the first stage does not read.
 _LATER = {"gnn", "lambda_", "layers", "hidden_size", "heads", "dropout", "graph_epochs"}
 _LATER |= {"joint_epochs", "batch_size", "batch_unlabelled", "encoder_rate", "graph_rate"}
+# Guesses for MiniLM on two cores, from its tokens a second. BERT-base takes nine times as long.
+_MINUTES = {"mr": 5, "r8": 12, "r52": 15, "ohsumed": 14, "20ng": 40}
 
 
 class _FirstStage(Checkpoints):
@@ -41,7 +43,7 @@ def run(dataset: str, seed: int, *, recipe: str, **settings: Any) -> Record:
 
 def experiment(recipe: str, variant: str, dataset: str, **settings: Any) -> Experiment:
     """The `paper` recipe needs a GPU, so it belongs to the `paper` tier alone."""
-    seeds, paper_seeds = (0, 10) if recipe == "paper" else (1, 1)
+    seeds, paper_seeds = (0, 10) if recipe == "paper" else (1, 3)
     name = f"bertgcn/{recipe}/{variant}-{dataset}"
     is_main = variant == "minilm-gcn" or (variant, recipe) == ("bert-gcn", "paper")
     return Experiment(
@@ -53,4 +55,7 @@ def experiment(recipe: str, variant: str, dataset: str, **settings: Any) -> Expe
         paper_seeds,
         smoke={"drop_stop_words": False} if (variant, dataset) == ("minilm-gcn", "mr") else None,
         config=BertGCNConfig if is_main else None,
+        minutes=None
+        if recipe == "paper"
+        else _MINUTES[dataset] * (9 if "encoder" in settings else 1),
     )

@@ -2,6 +2,7 @@
 
 import math
 from statistics import median
+from typing import Any
 
 import numpy as np
 import torch
@@ -26,9 +27,10 @@ from ..timing import seconds_of, task_of, timing_record
 PEER_STEPS = 6
 
 
-def joint_epoch(dataset: str, seed: int) -> Record:
+def joint_epoch(dataset: str, seed: int, *, device: str = "cpu", **settings: Any) -> Record:
     """Time a whole epoch of ours, refill included; the peer's is its median batch's, multiplied."""
-    config = BertGCNConfig.resolve("short", seed=seed, device="cpu", **papers_cleaning(dataset))
+    settings |= papers_cleaning(dataset)
+    config = BertGCNConfig.resolve("short", seed=seed, device=device, **settings)
     task = task_of(load_corpus(dataset))
     graph, fold = TextGraph.build(task.texts, config), task.random_fold(0.1, seed)
     texts, encoder = (
@@ -37,15 +39,15 @@ def joint_epoch(dataset: str, seed: int) -> Record:
     )
     tokens = encoder.tokenise(texts, config.max_length)
     network = GraphNetwork(encoder.width, task.n_classes, len(graph.words.vocabulary), config)
-    vectors = torch.zeros(len(texts), encoder.width)
-    bank = make_bank(network, Blocks(graph, torch.device("cpu")), vectors, config.gnn)
+    vectors = torch.zeros(len(texts), encoder.width, device=device)
+    bank = make_bank(network.to(device), Blocks(graph, encoder.device), vectors, config.gnn)
     joint = JointTraining(
-        EncoderBranch(encoder, task.n_classes, "first"), bank, tokens, fold, config
+        EncoderBranch(encoder, task.n_classes, "first").to(device), bank, tokens, fold, config
     )
     n_steps = math.ceil(len(texts) / config.batch_size)
     batches = np.array_split(np.random.default_rng(seed).permutation(len(texts)), n_steps)
 
-    peer = AuthorsWay(config.encoder, texts, task.labels, graph.normalised)
+    peer = AuthorsWay(config.encoder, texts, task.labels, graph.normalised, device)
     theirs = [
         seconds_of(peer.step, r) + seconds_of(peer.refill, r) for r in batches[: PEER_STEPS + 1]
     ]
@@ -62,18 +64,23 @@ def joint_epoch(dataset: str, seed: int) -> Record:
         "our_refill": seconds_of(joint.branch.encode, tokens),
         "our_graph": sum(seconds_of(graph_step, rows) for rows in batches),
     }
-    return timing_record("bertgcn", "short", dataset, seed, seconds, {"encoder": config.encoder})
+    return timing_record("bertgcn", "short", dataset, seed, seconds, {}, device)
 
 
-def fine_tuning(dataset: str, seed: int, *, encoder: str, n_texts: int) -> Record:
+def fine_tuning(
+    dataset: str, seed: int, *, encoder: str, n_texts: int, device: str = "cpu"
+) -> Record:
     task = task_of(load_corpus(dataset))
     rows = np.random.default_rng(seed).permutation(task.labelled.rows)[:n_texts].tolist()
     job = finetuning.Job(
-        encoder=encoder, texts=pick(task.texts, rows), labels=task.labels[rows].tolist()
+        encoder=encoder,
+        texts=pick(task.texts, rows),
+        labels=task.labels[rows].tolist(),
+        device=device,
     )
     rates = {
         "ours": finetuning.ours(job),
         "tuned": finetuning.tuned_trainer(job),
         "default": finetuning.default_trainer(job),
     }
-    return timing_record("bertgcn", "short", dataset, seed, {}, {"tokens_a_second": rates})
+    return timing_record("bertgcn", "short", dataset, seed, {}, {"tokens_a_second": rates}, device)

@@ -75,7 +75,13 @@ def _rouge1(key: str | None = None) -> Callable[[Record], float]:
 
 _BASELINES = {
     name: Experiment(
-        f"bertsum/baselines/{name}", runs.baselines, name, {"sentences": own.sentences}, minutes=1
+        f"bertsum/baselines/{name}",
+        runs.baselines,
+        name,
+        {"sentences": own.sentences},
+        seeds=int(name != "xsum"),  # only the `paper` tier has a model for XSum
+        paper_seeds=1,
+        minutes=1,
     )
     for name, own in BENCHMARKS.items()
 }

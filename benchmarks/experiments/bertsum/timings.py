@@ -37,9 +37,9 @@ def ranker(dataset: str, seed: int, *, n_documents: int) -> Record:
     )
 
 
-def extractor(dataset: str, seed: int, *, n_documents: int) -> Record:
+def extractor(dataset: str, seed: int, *, n_documents: int, **settings: Any) -> Record:
     examples = _examples(dataset, seed, n_documents)
-    model = _barely_trained("short", examples, seed)
+    model = _barely_trained("short", examples, seed, **settings)
     network = model.summarizer_.extractor
     with TemporaryDirectory() as folder:
         network.encoder.save(folder)
@@ -56,7 +56,7 @@ def extractor(dataset: str, seed: int, *, n_documents: int) -> Record:
                 for sentences, scores in zip(documents, authors.scores(documents), strict=True)
             ]
 
-        return _race(dataset, seed, examples, ours, peer)
+        return _race(dataset, seed, examples, ours, peer, device=model.config_.device)
 
 
 def oracle(dataset: str, seed: int, *, n_documents: int) -> Record:
@@ -100,10 +100,12 @@ def _examples(dataset: str, seed: int, n_documents: int) -> Sequence[Example]:
     return load_corpus(dataset, seed=seed, limit=n_documents + N_WARM_UP).splits["test"]
 
 
-def _barely_trained(recipe: str, examples: Sequence[Example], seed: int) -> BertSum:
+def _barely_trained(
+    recipe: str, examples: Sequence[Example], seed: int, **settings: Any
+) -> BertSum:
     """The weights' values do not change the time."""
     few = examples[:N_WARM_UP]
-    model = BertSum(recipe, seed=seed, device="cpu", extractor_epochs=0)
+    model = BertSum(recipe, seed=seed, extractor_epochs=0, **{"device": "cpu"} | settings)
     return model.fit([each.document for each in few], [each.references for each in few])
 
 
@@ -115,6 +117,7 @@ def _race[T](
     peer: Callable[[Sequence[T]], Sequence[Any]],
     *,
     compare: bool = True,
+    device: str = "cpu",
 ) -> Record:
     seconds, results = {}, []
     for name, work in (("ours", ours), ("peer", peer)):
@@ -123,7 +126,7 @@ def _race[T](
         results.append(work(items[N_WARM_UP:]))
         seconds[name] = perf_counter() - started
     details = {"same": fmean(a == b for a, b in zip(*results, strict=True))} if compare else {}
-    return timing_record("bertsum", "none", Path(dataset).name, seed, seconds, details)
+    return timing_record("bertsum", "none", Path(dataset).name, seed, seconds, details, device)
 
 
 def _long(

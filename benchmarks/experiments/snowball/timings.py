@@ -1,10 +1,6 @@
 """Ours and the peer, timed in one process on the same work."""
 
-import os
-import subprocess
-import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
 
@@ -20,6 +16,7 @@ from ....snowball.run import lessons_of, prepare
 from ....snowball.scores import mean_scores, score
 from ....snowball.vectors import PART_SIZE, StoredVectors, Vectors, as_float32
 from ...peers.snowball import PlainLoop
+from ..commands import cost_of, empty_folder
 from ..timing import seconds_of, timing_record
 from .jobs import model_and_job
 
@@ -57,8 +54,8 @@ def large_round(dataset: str, seed: int, *, recipe: str, rows: int) -> Record:
     model, job = model_and_job(dataset, seed, recipe, "sample", {"pretraining": "frozen"})
     small = prepare(model, job)
     (lesson,) = lessons_of(small, job, encode_pool(small, job))
-    with TemporaryDirectory() as folder:
-        small.ground.use_corpus(_repeated(small.ground.corpus, rows, seed, Path(folder)), ())
+    with empty_folder() as folder:
+        small.ground.use_corpus(_repeated(small.ground.corpus, rows, seed, folder), ())
         learner = Learner(small.ground)
         ball, vectors = learner.start(lesson), learner.corpus_vectors
         slowest = max(seconds_of(one_round, [ball], vectors, number) for number in range(1, 6))
@@ -67,15 +64,12 @@ def large_round(dataset: str, seed: int, *, recipe: str, rows: int) -> Record:
 
 
 def bare_command(dataset: str, seed: int) -> Record:
-    program = "from nlprepro.cli.main import main; main()"
-    command = [sys.executable, "-c", program, "snowball", "--relation", "chairperson"]
-    with TemporaryDirectory() as folder:
-        variables = os.environ | {"REPRO_CACHE": folder, "NUMBA_CACHE_DIR": folder}
-
-        def run() -> None:
-            subprocess.run(command, cwd=folder, env=variables, capture_output=True, check=True)
-
-        seconds = {"first": seconds_of(run), "again": seconds_of(run)}
+    with empty_folder() as folder:
+        command, variables = (
+            ["snowball", "--relation", "chairperson"],
+            {"NUMBA_CACHE_DIR": str(folder)},
+        )
+        seconds = {key: cost_of(command, folder, variables).seconds for key in ("first", "again")}
     return timing_record("snowball", "tuned", dataset, seed, seconds, {})
 
 

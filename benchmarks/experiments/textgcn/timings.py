@@ -25,23 +25,28 @@ from ..timing import seconds_of, task_of, timing_record
 TIMED_EPOCHS = 10
 
 
-def epoch(dataset: str, seed: int) -> Record:
+def epoch(dataset: str, seed: int, *, device: str = "cpu") -> Record:
     """Time one epoch with validation: the median of several, after two to warm up."""
-    if not (find_spec("dgl") and find_spec("torch_geometric")):
+    # DGL has no build for this Python that uses a GPU.
+    libraries = ["torch_geometric", *["dgl"] * (device == "cpu")]
+    if not all(map(find_spec, libraries)):
         raise InputError("This needs DGL and PyTorch Geometric; `make peers` installs them.")
-    config, task = _config(dataset, seed), task_of(load_corpus(dataset))
+    config, task = _config(dataset, seed, device), task_of(load_corpus(dataset))
     fold = task.random_fold(config.validation_share, seed)
     graph = TextGraph.build(task.texts, config)
     epochs = {"ours": Trainer(graph.normalised, task.n_classes, fold, config).epoch}
     for name, product in PRODUCTS.items():
-        peer = PeerTrainer(product(graph.normalised), graph.n_nodes, task.n_classes, fold, config)
-        epochs[name] = peer.epoch
+        if name != "DGL" or "dgl" in libraries:
+            propagate = product(graph.normalised, device)
+            epochs[name] = PeerTrainer(propagate, graph.n_nodes, task.n_classes, fold, config).epoch
     seconds = {
         name: median([seconds_of(step) for _ in range(TIMED_EPOCHS + 2)][2:])
         for name, step in epochs.items()
     }
-    versions = {name: metadata.version(name) for name in ("dgl", "torch-geometric")}
-    return timing_record("textgcn", "paper", dataset, seed, seconds, {"peer_versions": versions})
+    versions = {name: metadata.version(name) for name in libraries}
+    return timing_record(
+        "textgcn", "paper", dataset, seed, seconds, {"peer_versions": versions}, device
+    )
 
 
 def whole_run(dataset: str, seed: int) -> Record:
@@ -91,5 +96,5 @@ def prediction(dataset: str, seed: int) -> Record:
     return timing_record("textgcn", "paper", dataset, seed, seconds, {"texts": len(texts)})
 
 
-def _config(dataset: str, seed: int) -> TextGCNConfig:
-    return TextGCNConfig(seed=seed, device="cpu", **papers_cleaning(dataset))
+def _config(dataset: str, seed: int, device: str = "cpu") -> TextGCNConfig:
+    return TextGCNConfig(seed=seed, device=device, **papers_cleaning(dataset))
