@@ -16,6 +16,7 @@ from .memory_bank import MemoryBank
 from .network import mixture
 
 GAIN_RATE_FACTOR = 10  # a word's gain is updated only by the batches that hold the word
+PROBE_C = 30  # as in scikit-learn's logistic regression, on vectors of a total variance of 1
 
 
 class EncoderBranch(nn.Module):
@@ -35,22 +36,27 @@ class EncoderBranch(nn.Module):
 
     def probe(self, tokens: Tokens, train: Labelled) -> None:
         """Fit the head alone, so that a random one does not disturb the encoder at first."""
-        vectors = self.encode(tokens, train.rows)
-        labels = torch.as_tensor(train.labels, device=vectors.device)
-        penalty = vectors.var(dim=0).sum() / (30 * len(labels))  # the same at any vector length
+        vectors = self.encode(tokens, train.rows).cpu().double()
+        # Uncentred or in float32, the search ends short of the optimum, wherever rounding leads.
+        mean, labels = vectors.mean(dim=0), torch.as_tensor(train.labels)
+        vectors = (vectors - mean) / (scale := vectors.var(dim=0).sum().sqrt().clamp(min=1e-9))
+        weight, bias = (torch.zeros(p.shape, dtype=vectors.dtype) for p in self.head.parameters())
         optimiser = torch.optim.LBFGS(
-            self.head.parameters(), max_iter=100, history_size=10, line_search_fn="strong_wolfe"
+            [weight.requires_grad_(), bias.requires_grad_()],
+            max_iter=100,
+            history_size=10,
+            line_search_fn="strong_wolfe",
         )
 
         def loss() -> Tensor:
             optimiser.zero_grad()
-            value = functional.cross_entropy(self.head(vectors), labels)
-            value = value + penalty / 2 * self.head.weight.square().sum()
+            value = functional.cross_entropy(functional.linear(vectors, weight, bias), labels)
+            value = value + weight.square().sum() / (2 * PROBE_C * len(labels))
             value.backward()
             return value.detach()
 
         optimiser.step(loss)
-        optimiser.zero_grad()
+        self.head.load_state_dict({"weight": weight / scale, "bias": bias - weight @ mean / scale})
 
 
 def _measure(logits: Tensor, validation: Labelled) -> Mapping[str, float]:

@@ -5,13 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 
 import nlprepro
 from nlprepro import InputError
 from nlprepro.bertgcn import BertGCN
-from nlprepro.bertgcn.stages import JointTraining
+from nlprepro.bertgcn.stages import PROBE_C, EncoderBranch, JointTraining
 from nlprepro.common.classify.evaluation import evaluate
+from nlprepro.common.classify.task import Labelled
 from nlprepro.common.data.corpus import load_corpus
+from nlprepro.common.encoder.encoder import Encoder
 from nlprepro.common.training.checkpoints import Checkpoints
 
 # A tiny random encoder has to learn its words from nothing.
@@ -126,3 +129,15 @@ def test_the_command(repro, tiny_roberta, tmp_path):
 def test_it_learns_on_cuda(variant, sample, tiny_bert):
     model = BertGCN(encoder=str(tiny_bert), device="cuda", **VARIANTS[variant])
     assert evaluate(model, sample, baselines="none").record.metrics["accuracy"] > 0.35
+
+
+def test_the_first_head_is_a_logistic_regression(sample, tiny_bert):
+    labels = np.unique(sample.labels[:100], return_inverse=True)[1]
+    branch = EncoderBranch(Encoder.load(tiny_bert, precision="fp32"), labels.max() + 1, "mean")
+    tokens = branch.encoder.tokenise(sample.texts[:100])
+    branch.probe(tokens, Labelled(np.arange(100), labels))
+    vectors = branch.encode(tokens)
+    scaled = vectors.double().numpy() / float(vectors.var(dim=0).sum().sqrt())
+    expected = LogisticRegression(C=PROBE_C, tol=1e-9, max_iter=5000).fit(scaled, labels)
+    found = branch.head(vectors).softmax(dim=1).detach().numpy()
+    assert found == pytest.approx(expected.predict_proba(scaled), abs=2e-3)
