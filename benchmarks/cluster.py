@@ -20,7 +20,7 @@ POLL_SECONDS = 10
 
 
 class _Requeued(Checkpointable):
-    """After pre-emption or a time-out, submitit queues this again, and finished seeds stay."""
+    """After pre-emption or a time-out, submitit queues this again, and it goes on."""
 
     def __call__(self, job: Job, records: Records) -> None:
         run_job(job, records)
@@ -42,7 +42,10 @@ def run_on_cluster(jobs: Sequence[Job], records: Records, executor: Any) -> Iter
     try:
         for job in jobs:
             minutes = 30 + math.ceil(job.seconds / 20) if job.seconds else LONGEST_MINUTES
-            executor.update_parameters(timeout_min=min(minutes, LONGEST_MINUTES))
+            executor.update_parameters(
+                timeout_min=min(minutes, LONGEST_MINUTES),
+                slurm_exclusive=job.experiment.is_timed or None,
+            )
             try:
                 waiting[executor.submit(_Requeued(), job, records)] = job
             except submitit.core.utils.FailedJobError as error:  # pyright: ignore

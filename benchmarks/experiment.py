@@ -1,6 +1,8 @@
 """An experiment gives one record for each seed; a table is drawn from records alone."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,10 +11,17 @@ from ..common.config import Config
 from ..common.errors import InputError
 from ..common.runs.record import Record
 from ..common.runs.report import Block
+from ..common.training.checkpoints import Checkpoints
 from ..common.training.progress import note
 from .provenance import digest, source_digest, stand_in_label
 
 SHIPPED = Path(__file__).parent
+CHECKPOINT_FOLDER: ContextVar[Path | None] = ContextVar("checkpoint_folder", default=None)
+
+
+def job_checkpoints() -> Checkpoints:
+    """Give the checkpoints of the run under way, from which it goes on after a kill."""
+    return Checkpoints(CHECKPOINT_FOLDER.get())
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,7 @@ class Records:
     ) -> None:
         self.folder, self._stand_ins, self._smoke = folder, dict(stand_ins or {}), smoke
         self.is_shipped = folder.resolve() == SHIPPED.resolve()
+        self._damaged: set[Path] = set()
 
     def as_run(self, experiment: Experiment) -> Experiment:
         """Give the experiment with its stand-ins, and in the `smoke` tier its small settings."""
@@ -74,32 +84,54 @@ class Records:
         ending = f"-{digest(labels)[:8]}" if labels else ""
         return self.folder / "records" / experiment.name / f"seed-{seed}{ending}.json"
 
-    def of(self, experiment: Experiment) -> list[Record]:
-        """Give the experiment's records by seed, without damaged and outdated ones."""
-        stamp, found = self.stamp(experiment), self._read(experiment)
-        if self.is_shipped:  # each names its commit, and may be of a stand-in for want of better
-            found = [each for each in found if each.details["experiment"] == stamp["experiment"]]
-            if "stand_ins" not in stamp and all("stand_ins" in each.details for each in found):
-                return found
+    def write(self, experiment: Experiment, record: Record, **details: Any) -> None:
+        record.details |= self.stamp(experiment) | details
+        record.details["checksum"] = _checksum(record)
+        record.write(self.path(experiment, record.seed))
+
+    def matching(self, experiment: Experiment) -> list[Record]:
+        """Give the records, by seed, that spare a run: undamaged, and with the same stamp.
+
+        Shipped ones may be of older source, since each names its commit.
+        """
+        stamp = {"stand_ins": None} | self.stamp(experiment)
+        if self.is_shipped:
             del stamp["source"]
-        stamp.setdefault("stand_ins", None)
-        return [each for each in found if all(each.details.get(k) == v for k, v in stamp.items())]
+        return _with(stamp, self._read(experiment))
+
+    def of(self, experiment: Experiment) -> list[Record]:
+        """Give the records to draw. Shipped ones may be of a stand-in, for want of better."""
+        if (found := self.matching(experiment)) or not self.is_shipped:
+            return found
+        found = _with({"experiment": experiment.identity()}, self._read(experiment))
+        return found and _with({"stand_ins": found[0].details.get("stand_ins")}, found)
 
     def _read(self, experiment: Experiment) -> list[Record]:
         found = []
         for path in sorted((self.folder / "records" / experiment.name).glob("seed-*.json")):
-            try:
-                found.append(Record.read(path))
-            except InputError as error:
-                note(f"Ignoring a record: {error}")
-        stamped = (each for each in found if "experiment" in each.details)
-        return sorted(stamped, key=lambda record: record.seed)
+            with suppress(InputError):
+                record = Record.read(path)
+                if record.details.get("checksum") in (None, _checksum(record)):
+                    found.append(record)
+                    continue
+            if path not in self._damaged:
+                self._damaged.add(path)
+                note(f"The record {path} is damaged, or of a newer format. It counts as not run.")
+        return sorted(found, key=lambda record: record.seed)
 
     def _places(self, experiment: Experiment) -> dict[str, str]:
         if self._smoke:
             return {experiment.dataset: "sample"}
         used = [experiment.dataset, *experiment.settings.values()]
         return {name: place for name, place in self._stand_ins.items() if name in used}
+
+
+def _with(details: Mapping[str, Any], found: Sequence[Record]) -> list[Record]:
+    return [each for each in found if all(each.details.get(k) == v for k, v in details.items())]
+
+
+def _checksum(record: Record) -> str:
+    return digest(record.to_dict() | {"checksum": None})
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A table as Markdown, CSV and LaTeX. Whatever a cell holds stays text."""
+"""A table as Markdown, CSV and LaTeX. A cell stays text, but for `code` in backticks."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,10 +24,12 @@ _LATEX = str.maketrans(
         "×": r"$\times$",
         "−": "$-$",
         "λ": r"$\lambda$",
+        "γ": r"$\gamma$",
         "Δ": r"$\Delta$",
         "†": r"\dag{}",
     }
 )
+_MARKDOWN = str.maketrans({"|": r"\|", "<": "&lt;", "*": r"\*", "[": r"\[", "\n": " "})
 
 
 def to_markdown(block: Block) -> str:
@@ -37,7 +39,7 @@ def to_markdown(block: Block) -> str:
         return str(block)
 
     def line(cells: Sequence[object], mark: str = "") -> str:
-        texts = [text.replace("|", r"\|").replace("<", "&lt;") for text in _texts(cells)]
+        texts = [text.translate(_MARKDOWN) for text in _texts(cells)]
         return "| " + " | ".join(f"{mark}{text}{mark}" if text else "" for text in texts) + " |"
 
     rule = ["---:" if column in block.numeric else "---" for column in range(len(block.header))]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from ..common.errors import InputError
+from ..common.runs.record import Record
 from ..common.training.progress import duration
 from .experiment import SHIPPED, Experiment, Records, ResultTable
 
@@ -74,7 +75,7 @@ def make_plan(
         if not experiment.n_seeds(tier):
             continue
         wanted = set(range(n_seeds or experiment.n_seeds(tier)))
-        done = wanted & {record.seed for record in records.of(experiment)}
+        done = wanted & {record.seed for record in records.matching(experiment)}
         n_done += len(done)
         if seeds := sorted(wanted - done):
             each = None if tier == "smoke" else _seconds_a_run(experiment)
@@ -88,13 +89,16 @@ def _seconds_a_run(experiment: Experiment) -> float | None:
 
     A record from a GPU says nothing of a processor's time.
     """
-    times = [
-        record.details["processor_seconds"] / record.environment.get("threads", 1)
-        if "processor_seconds" in record.details
-        else record.seconds.get("total")
-        for record in Records(SHIPPED).of(experiment)
-        if "gpu" not in record.environment
-    ]
+    on_cpu = (each for each in Records(SHIPPED).of(experiment) if "gpu" not in each.environment)
+    times = [_seconds(record, experiment.is_timed) for record in on_cpu]
     if known := [each for each in times if each]:
         return median(known)
     return experiment.minutes and 60 * experiment.minutes
+
+
+def _seconds(record: Record, is_timed: bool) -> float | None:
+    """A timed job had the machine to itself, and may have worked in other processes."""
+    spent, total = record.details.get("processor_seconds"), record.seconds.get("total")
+    if spent is None or (is_timed and total):
+        return total
+    return record.details.get("wall_seconds", spent / record.environment.get("threads", 1))

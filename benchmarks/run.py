@@ -2,17 +2,21 @@
 
 import multiprocessing
 import os
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from time import process_time
+from time import perf_counter, process_time
+from typing import Any
+from unittest.mock import patch
 
 from filelock import FileLock
 lazy import torch
 
+from ..common.data.download import cache_home
 from ..common.training.progress import note, speaking
-from .experiment import Records
+from .experiment import CHECKPOINT_FOLDER, Experiment, Records
 from .plan import Job
-from .provenance import commit
+from .provenance import commit, digest
 
 type Ended = tuple[Job, BaseException | None]
 
@@ -20,16 +24,30 @@ type Ended = tuple[Job, BaseException | None]
 def run_job(job: Job, records: Records) -> None:
     """Write a record for each seed that still lacks one, so a job may be started again."""
     experiment, as_run = job.experiment, records.as_run(job.experiment)
-    stamp = records.stamp(experiment) | {"commit": commit()}
+    stamp, made_at = records.stamp(experiment), commit()
     lock = records.folder / ".locks" / experiment.name.replace("/", "--")
-    with speaking(), FileLock(lock):  # a second call on the folder waits, and then finds it done
+    # A second call on the folder waits, and then finds it done.
+    with speaking(), FileLock(lock), patch.dict(os.environ, _variables(experiment, stamp)):
         for seed in job.seeds:
-            if any(record.seed == seed for record in records.of(experiment)):
+            if any(record.seed == seed for record in records.matching(experiment)):
                 continue
-            started = process_time()
-            record = as_run.run(as_run.dataset, seed, **as_run.settings)
-            record.details |= stamp | {"processor_seconds": round(process_time() - started, 1)}
-            record.write(records.path(experiment, seed))
+            folder = records.folder / ".checkpoints" / digest([stamp, seed])
+            started = perf_counter(), process_time()
+            with CHECKPOINT_FOLDER.set(folder):
+                record = as_run.run(as_run.dataset, seed, **as_run.settings)
+            spent = {"processor_seconds": round(process_time() - started[1], 1)}
+            if experiment.is_timed:
+                spent["wall_seconds"] = round(perf_counter() - started[0], 1)
+            records.write(experiment, record, commit=made_at, **spent)
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _variables(experiment: Experiment, stamp: Mapping[str, Any]) -> dict[str, str]:
+    """What other source code has cached is not used; nor is a GPU in a processor's timing."""
+    variables = {"REPRO_CACHE": str(cache_home() / "bench" / stamp["source"])}
+    if experiment.is_timed and experiment.seeds:
+        variables["CUDA_VISIBLE_DEVICES"] = ""
+    return variables
 
 
 def run_here(jobs: Sequence[Job], records: Records, n_at_once: int = 1) -> Iterator[Ended]:
@@ -79,10 +97,5 @@ def _submit(
     process: ProcessPoolExecutor, variables: Mapping[str, str], job: Job, records: Records
 ) -> Future[None]:
     """The process starts here, and must inherit the variables: libraries read them on import."""
-    before = os.environ.copy()
-    os.environ.update(variables)
-    try:
+    with patch.dict(os.environ, variables):
         return process.submit(run_job, job, records)
-    finally:
-        os.environ.clear()
-        os.environ.update(before)

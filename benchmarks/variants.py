@@ -24,7 +24,8 @@ def variant_table(experiments: Sequence[Experiment], assignments: Sequence[str])
         if each.config:
             changes = dict(_parse(each.config, text) for text in assignments)
             name, settings = f"{each.name}-set-{digest(changes)[:8]}", {**each.settings, **changes}
-            pairs.append((each, replace(each, name=name, settings=settings)))
+            smoke = each.smoke and {**each.smoke, **changes}
+            pairs.append((each, replace(each, name=name, settings=settings, smoke=smoke)))
     if not pairs:
         raise InputError("These tables have no model that --set can change. Name a paper.")
     name = f"variant-{digest([pair[1].name for pair in pairs])[:8]}"

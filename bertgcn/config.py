@@ -90,6 +90,11 @@ class BertGCNConfig(EncoderConfig, GraphConfig):
                 "Nothing would train the graph. Raise --joint-epochs or --graph-epochs."
             )
 
+    @property
+    def reads_raw_text(self) -> bool:
+        """The `unicode` cleaner cuts Korean into pairs of characters, which no encoder knows."""
+        return self.raw_text or self.cleaner == "unicode"
+
     def stage(self, epochs: int, batch_size: int, rate_option: str, **others: Any) -> Schedule:
         shape: dict[str, Any] = {"drop_after_epoch": 30}
         if self.schedule == "linear":

@@ -48,7 +48,7 @@ class BertGCN(TextClassifier[BertGCNConfig]):
         self.check_fitted()
         texts = as_texts(texts)
         known = self._frozen.words.encode(texts).lengths > 0
-        if self.config_.raw_text:
+        if self.config_.reads_raw_text:
             tokenizer = self._frozen.branch.encoder.tokenizer
             for row in np.flatnonzero(~known):
                 has_letters = any(map(str.isalpha, texts[row]))
@@ -56,9 +56,10 @@ class BertGCN(TextClassifier[BertGCNConfig]):
         return known
 
     def top_words(self, n_words: int = 10) -> dict[Any, list[str]]:
-        """Give the words that send each class the most in the last layer; one layer has none."""
+        """Give the words that send each class the most in the last layer, if it has a say."""
         self.check_fitted()
-        if not len(self._frozen.word_messages):
+        mixture, _, graph = self._weights
+        if not (len(self._frozen.word_messages) and mixture * self.config_.lambda_ + graph):
             return {label: [] for label in self.classes_.tolist()}
         sent = self._frozen.word_messages[-1].cpu().numpy()
         best = self._frozen.words.vocabulary.top(sent - sent.mean(axis=1, keepdims=True), n_words)

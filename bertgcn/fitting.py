@@ -17,15 +17,18 @@ from ..common.runs.record import Stopwatch
 from ..common.training.checkpoints import Checkpoints
 from ..common.training.device import choose_device
 from ..common.training.loop import Outcome, train
+from ..common.training.memory import explaining_out_of_memory
 from ..common.training.progress import note
 from ..common.training.seeding import seeded
 from .blocks import Blocks
 from .config import BertGCNConfig
-from .frozen import FrozenBertGCN, encoder_input
+from .frozen import FrozenBertGCN, cut_notes, encoder_input
 from .memory_bank import MemoryBank, make_bank
 from .mixer import Mixer
 from .network import GraphNetwork
-from .stages import EncoderBranch, FineTuning, GraphAlone, JointTraining
+from .stages import EncoderBranch, FineTuning, GraphAlone, JointTraining, measure
+
+LEAST_VALIDATION = 10  # with fewer texts, the first stage is judged on its training texts
 
 
 @dataclass(frozen=True)
@@ -48,32 +51,28 @@ def fit(task: Task, config: BertGCNConfig, checkpoints: Checkpoints, watch: Stop
         encoder = Encoder.configured(name, config)
         encoder.check_reads(task.texts)
         graph = TextGraph.build(task.texts, config)
-        read = encoder_input(task.texts, graph.words, config.raw_text)
+        read = encoder_input(task.texts, graph.words, config.reads_raw_text)
         tokens, fold = encoder.tokenise(read, config.max_length), _fold(task, config)
         with seeded(config.seed):
             branch = EncoderBranch(encoder, task.n_classes, config.pooling).to(device)
             n_words = len(graph.words.vocabulary)
             network = GraphNetwork(encoder.width, task.n_classes, n_words, config).to(device)
-    notes = graph.notes()
-    if tokens.n_cut:
-        notes.append(
-            f"The encoder reads only the first {tokens.lengths.max()} tokens of {tokens.n_cut:,} "
-            "longer texts; the graph has all of their words. --max-length sets the limit."
-        )
+    notes = graph.notes() + cut_notes(tokens)
 
-    with watch.stage("fit"):
+    with watch.stage("fit"), explaining_out_of_memory("--hidden-size, --heads or --layers"):
         with encoder.training_on(tokens):
             stages = {"finetune": _fine_tune(branch, tokens, fold, config, checkpoints)}
-            collapsed = _is_collapsed(stages["finetune"], fold, task.n_classes)
+            vectors, baselines, collapsed = branch.encode(tokens), {}, False
+            if config.finetune_epochs or config.probe_first:
+                baselines["encoder"] = branch.head(vectors).detach().cpu().numpy()
+                collapsed = _is_collapsed(baselines["encoder"], fold)
             if collapsed and not config.ngrams:
                 raise InputError(
-                    "The fine-tuned encoder is no better than always answering the largest class "
-                    f"({stages['finetune'].best['validation_accuracy']:.1%} on validation). Check "
-                    "the labels, lower --finetune-rate, or raise --finetune-epochs."
+                    "The fine-tuned encoder is no better than always answering the largest class. "
+                    "Check the labels, lower --finetune-rate, or raise --finetune-epochs."
                 )
             blocks = Blocks(graph, device)
-            bank = make_bank(network, blocks, branch.encode(tokens), config.gnn)
-            baselines = {"encoder": branch.head(bank.vectors).detach().cpu().numpy()}
+            bank = make_bank(network, blocks, vectors, config.gnn)
             if collapsed:
                 notes.append(
                     "The fine-tuned encoder was no better than always answering the largest "
@@ -137,19 +136,20 @@ def _fine_tune(
         config.finetune_batch_size,
         "--finetune-rate",
         start_competes=config.probe_first,
+        batch_option="--finetune-batch-size",
     )
     return train(objective, schedule, checkpoints, "Stage 1, the encoder")
 
 
-def _is_collapsed(outcome: Outcome, fold: Fold, n_classes: int) -> bool:
+def _is_collapsed(logits: np.ndarray, fold: Fold) -> bool:
     """Compare with class frequencies. Accuracy alone would condemn good models of skewed data."""
-    labels = fold.validation.labels
-    if not outcome.best or len(labels) < 10:
-        return False
-    shares = (np.bincount(fold.train.labels, minlength=n_classes) + 0.5) / len(fold.train.rows)
+    judged = fold.validation if len(fold.validation.rows) >= LEAST_VALIDATION else fold.train
+    counts = np.bincount(fold.train.labels, minlength=logits.shape[1])
+    by_frequency = -np.log((counts + 0.5) / counts.sum())[judged.labels].mean()
+    figures = measure(torch.from_numpy(logits[judged.rows]), judged)
     return bool(
-        outcome.best["validation_accuracy"] <= np.bincount(labels).max() / len(labels)
-        and outcome.best["validation_loss"] > -0.95 * np.log(shares[labels]).mean()
+        figures["validation_accuracy"] <= np.bincount(judged.labels).max() / len(judged.rows)
+        and figures["validation_loss"] > 0.95 * by_frequency
     )
 
 

@@ -7,7 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..common.encoder.tokens import Tokens
 from ..common.graph.words import GraphWords
+from ..common.training.progress import note
 from .blocks import Block, documents_block
 from .config import BertGCNConfig
 from .memory_bank import MemoryBank
@@ -24,6 +26,15 @@ def encoder_input(texts: Sequence[str], words: GraphWords, raw_text: bool) -> Se
     encoded = words.encode(texts)
     kept = [words.vocabulary.words[number] for number in encoded.ids.tolist()]
     return [" ".join(kept[start:stop]) for start, stop in pairwise(encoded.starts)]
+
+
+def cut_notes(tokens: Tokens) -> list[str]:
+    if not tokens.n_cut:
+        return []
+    return [
+        f"The encoder reads only the first {tokens.lengths.max()} tokens of {tokens.n_cut:,} "
+        "longer texts; the graph has all of their words. --max-length sets the limit in training."
+    ]
 
 
 class FrozenBertGCN(nn.Module):
@@ -43,8 +54,11 @@ class FrozenBertGCN(nn.Module):
     def scores(self, texts: Sequence[str]) -> np.ndarray:
         """Give log-probabilities (`SCORES`, texts, classes)."""
         encoder = self.branch.encoder
-        read = encoder_input(texts, self.words, self._config.raw_text)
-        vectors = self.branch.encode(encoder.tokenise(read, self._config.max_length))
+        read = encoder_input(texts, self.words, self._config.reads_raw_text)
+        tokens = encoder.tokenise(read, self._config.max_length)
+        for text in cut_notes(tokens):
+            note(text)
+        vectors = self.branch.encode(tokens)
         return self.scores_of(documents_block(*self.words.attach(texts), encoder.device), vectors)
 
     @torch.no_grad()

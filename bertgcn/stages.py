@@ -59,7 +59,7 @@ class EncoderBranch(nn.Module):
         self.head.load_state_dict({"weight": weight / scale, "bias": bias - weight @ mean / scale})
 
 
-def _measure(logits: Tensor, validation: Labelled) -> Mapping[str, float]:
+def measure(logits: Tensor, validation: Labelled) -> Mapping[str, float]:
     if not len(validation.rows):
         return {}
     labels = torch.as_tensor(validation.labels, device=logits.device)
@@ -88,7 +88,7 @@ class FineTuning(Objective):
 
     def validate(self) -> Mapping[str, float]:
         vectors = self.branch.encode(self._tokens, self._fold.validation.rows)
-        return _measure(self.branch.head(vectors), self._fold.validation)
+        return measure(self.branch.head(vectors), self._fold.validation)
 
 
 def _graph_groups(bank: MemoryBank, rate: float) -> list[ParameterGroup]:
@@ -116,7 +116,7 @@ class GraphAlone(Objective):
         return functional.cross_entropy(logits, torch.as_tensor(labels, device=logits.device))
 
     def validate(self) -> Mapping[str, float]:
-        return _measure(self.bank.logits(self._fold.validation.rows), self._fold.validation)
+        return measure(self.bank.logits(self._fold.validation.rows), self._fold.validation)
 
 
 class JointTraining(Objective):
@@ -156,9 +156,7 @@ class JointTraining(Objective):
         # The rows written during the epoch hold dropout's noise, and older weights.
         self.bank.refill(self.branch.encode(self._tokens))
         rows = self._validation.rows
-        return _measure(
-            self._mix(self.bank.logits(rows), self.bank.vectors[rows]), self._validation
-        )
+        return measure(self._mix(self.bank.logits(rows), self.bank.vectors[rows]), self._validation)
 
     def _mix(self, graph_logits: Tensor, vectors: Tensor) -> Tensor:
         return mixture(graph_logits, self.branch.head(vectors), self._config.lambda_)

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path, PurePath
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..common.data.choosing import SPLITS, TEST_SHARE, Kind, check_limit, identify
 from ..common.data.download import data_home, fetch
 from ..common.data.read import SPLIT_NAMES, is_hub_name, read_splits, read_table
 from ..common.data.splits import stratified_holdout
@@ -20,8 +21,6 @@ from .splitting import ends_sentence
 TEXT_COLUMNS = ("article", "text", "document", "source")
 SUMMARY_COLUMNS = ("highlights", "summary", "target")
 SAMPLES: Mapping[str, str] = {"sample": "en.jsonl", "sample-ko": "ko.jsonl"}
-SPLITS = ("train", "validation", "test", "unlabelled")
-TEST_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Corpus:
     """`splits` has each of `SPLITS`. Training rows that cannot be used are still among them."""
 
     name: str
-    kind: Literal["sample", "named", "user"]
+    kind: Kind
     splits: Mapping[str, Sequence[Example]] = field(repr=False)
     held_out: bool = False
     notes: Sequence[str] = ()
@@ -71,9 +70,9 @@ def load_corpus(
 
     `lines` says whether each line is a sentence; by default, the training texts tell.
     """
-    if limit is not None and limit < 1:
-        raise InputError(f"--limit must be at least 1; got {limit}.")
-    name, kind, source = _identify("sample" if dataset is None else str(dataset))
+    check_limit(limit)
+    name, kind = identify("sample" if dataset is None else str(dataset), SAMPLES, BENCHMARKS)
+    source, notes = str(dataset) if kind == "user" else _source_of(name, kind), []
     columns = {"text": text_column or TEXT_COLUMNS, "summary": summary_column or SUMMARY_COLUMNS}
     reading: dict[str, Any] = {"encoding": encoding, "sheet": sheet}
     if is_hub_name(source) or Path(source).is_dir():
@@ -86,6 +85,8 @@ def load_corpus(
             rows[own_split].append(row)
     inputs = [Path(table.source) for table in tables.values() if not is_hub_name(table.source)]
     if test is not None:
+        if rows["test"]:
+            notes.append(f"--test replaces the test texts of {name} ({len(rows['test']):,}).")
         rows["test"] = [row for _, row in _rows(read_table(test, columns, **reading), "test")]
         inputs.append(Path(test))
         kind = "user" if kind == "named" else kind  # the published scores are for another test set
@@ -96,7 +97,7 @@ def load_corpus(
     _check_usable(rows["test"], test or source, "score on")
     if lines is None:
         lines = kind == "user" and _has_a_sentence_a_line(rows["train"])
-    notes = ["Each line of a text is taken as a sentence; --no-lines splits them anew."] * lines
+    notes += ["Each line of a text is taken as a sentence; --no-lines splits them anew."] * lines
     # Summaries that are all on one line are prose, and ROUGE-Lsum needs their sentences.
     summary_lines = lines and any("\n" in str(row.summary).strip() for row in rows["train"])
     rows = {split: _sample(rows[split], limit, [seed, n]) for n, split in enumerate(SPLITS)}
@@ -114,24 +115,14 @@ def cells(table: Table, name: str) -> list[Any]:
     return [v if isinstance(v, list | dict | bytes) else cell_text(v) for v in table.values(name)]
 
 
-def _identify(dataset: str) -> tuple[str, Literal["sample", "named", "user"], str]:
-    name = dataset.lower()
-    if name in SAMPLES:
-        return name, "sample", str(resources.files(__package__) / "sample" / SAMPLES[name])
-    if name in BENCHMARKS:
-        source, local = BENCHMARKS[name].source, data_home() / name
-        if isinstance(source, str):
-            return name, "named", str(local) if local.is_dir() else source
-        return name, "named", str(fetch(source))
-    if is_hub_name(dataset):
-        return PurePath(dataset.removeprefix("hf:")).name, "user", dataset
-    path = Path(dataset)
-    if dataset and path.exists():
-        return (path.resolve() if path.name in ("", "..") else path).name, "user", dataset
-    raise InputError(
-        f"Unknown dataset {dataset!r}: there is no such file or folder. Give a path, "
-        f"hf:owner/name, or one of {', '.join([*SAMPLES, *BENCHMARKS])}."
-    )
+def _source_of(name: str, kind: Kind) -> str:
+    """Give the place of a sample or a named dataset."""
+    if kind == "sample":
+        return str(resources.files(__package__) / "sample" / SAMPLES[name])
+    source, local = BENCHMARKS[name].source, data_home() / name
+    if isinstance(source, str):
+        return str(local) if local.is_dir() else source
+    return str(fetch(source))
 
 
 def _rows(table: Table, split: str) -> Iterator[tuple[str, _Row]]:

@@ -4,27 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..common.data.read import files_under, format_of, is_hub_name, read_table
+from ..common.data.kinds import PROSE, TABLES
+from ..common.data.read import files_of_kind, is_hub_name, read_table
 from ..common.data.source import plain_name, read_text
-from ..common.data.table import Layout, Table, listing
+from ..common.data.table import Layout, Table
 from ..common.errors import InputError
-from ..common.training.progress import note
 from .corpus import TEXT_COLUMNS, cells
 from .document import Document, as_document
 
-_TABLES = (
-    ".csv",
-    ".tsv",
-    ".tab",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".parquet",
-    ".xlsx",
-    ".xlsm",
-    ".xls",
-)
-_PROSE = (".txt", ".text", ".md", ".markdown", ".rst")
 _NOT_TEXT = (".pdf", ".doc", ".docx", ".hwp", ".hwpx", ".odt", ".rtf", ".ppt", ".pptx", ".epub")
 
 
@@ -41,16 +28,12 @@ def files_in(place: str) -> list[str]:
     """Give a folder's text files, or the file itself."""
     if not Path(place).is_dir():
         return [place]
-    found = list(files_under(Path(place)))
-    texts = [str(path) for path in found if format_of(path) in _PROSE]
-    if not texts:
+    if not (texts := files_of_kind(Path(place), PROSE)):
         raise InputError(
             f"The folder {place} holds no .txt or .md file. Save the documents as text, or name a "
             "table itself."
         )
-    if others := [path.name for path in found if format_of(path) not in _PROSE]:
-        note(f"Only the text files in {place} are read, and not {listing(others)}.")
-    return texts
+    return list(map(str, texts))
 
 
 def index_of(titles: Sequence[str]) -> Table:
@@ -67,7 +50,7 @@ def read_documents(
     sheet: str | None = None,
 ) -> Source:
     suffix = "" if is_hub_name(file) else plain_name(Path(file)).suffix.lower()
-    if is_hub_name(file) or suffix in _TABLES:
+    if is_hub_name(file) or (suffix in TABLES and suffix not in PROSE):
         columns = {"text": text_column or TEXT_COLUMNS}
         table = read_table(file, columns, encoding=encoding, sheet=sheet)
         titles = [f"{file}, row {number}" for number in table.row_numbers]

@@ -20,3 +20,16 @@ SCORES: Mapping[str, Mapping[str, Row]] = {
         "MatchSum, RoBERTa-base (Cachola et al. 2020)": (42.7, 20.0, 34.0),
     },
 }
+
+ORACLE_ROUGE_1: Mapping[str, float] = {"cnndm": 52.59, "xsum": 29.79}
+
+# On CNN/DailyMail: Liu 2019, Tables 1 and 2; Liu and Lapata 2019, Table 2.
+ABLATIONS: Mapping[str, Row] = {
+    "Linear head": (43.23, 20.22, 39.60),
+    "Linear head, no segments": (43.21, 20.17, 39.57),
+    "Linear head, no blocking": (42.57, 19.96, 39.04),
+    "LSTM head": (43.22, 20.17, 39.59),
+    "No segments": (43.20, 20.22, 39.59),
+    "No pretraining": (40.90, 18.02, 37.17),
+    "BERT-large": (43.85, 20.34, 39.90),
+}

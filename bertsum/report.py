@@ -1,11 +1,9 @@
 """The report of a run, and the page that shows summaries within their documents."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-lazy import jinja2
-
-from ..common.files import replacing
 from ..common.runs.record import Record
 from ..common.runs.report import (
     Block,
@@ -17,6 +15,7 @@ from ..common.runs.report import (
     Table,
     about_the_run,
     percent,
+    write_page,
     write_report,
 )
 from ..common.training.progress import printable
@@ -27,6 +26,8 @@ from .selection import Summary
 lazy from .judge import Judge
 
 SHOWN_SENTENCES = 25
+
+_LINE_BREAK = re.compile(r"\r\n|[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
 def write_summary_report(
@@ -73,20 +74,16 @@ def write_summary_report(
 
 def write_highlights(path: Path, titles: Sequence[str], summaries: Sequence[Summary]) -> None:
     """Write one page with each summary, and its whole document with the picks marked."""
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    documents = [(title, list(_parts(s))) for title, s in zip(titles, summaries, strict=True)]
-    page = templates.get_template("highlights.html").render(documents=documents)
-    with replacing(path) as temporary:
-        temporary.write_text(displayable(page), encoding="utf-8", newline="\n")
+    documents = [
+        (title, [(displayable(text), score) for text, score in _parts(summary)])
+        for title, summary in zip(titles, summaries, strict=True)
+    ]
+    write_page(path, Path(__file__).with_name("highlights.html"), documents=documents)
 
 
 def displayable(text: str) -> str:
     """Make text safe to show, with every kind of line break as a newline."""
-    return printable("\n".join(text.splitlines()))
+    return printable(_LINE_BREAK.sub("\n", text))
 
 
 def _parts(summary: Summary) -> Iterator[tuple[str, float | None]]:

@@ -5,10 +5,8 @@ from pathlib import Path
 
 import click
 
-from ..common.data.download import is_present
 from ..common.errors import InputError
 from ..common.training.progress import note, printable
-from .data import ALL_DATASETS
 lazy from ..benchmarks.catalogue import TABLES
 lazy from ..benchmarks.cluster import run_on_cluster, slurm
 lazy from ..benchmarks.experiment import SHIPPED, Experiment, Records
@@ -102,9 +100,9 @@ def bench(
         note("\n".join([f"Plan: {plan.summary()}. Ctrl-C keeps finished runs.", *plan.lines()]))
         if partition:
             cluster = slurm(partition, records, int(tier == "paper") if gpus is None else gpus)
-            failed = _follow(run_on_cluster(plan.jobs, records, cluster), records, pages)
+            failed = _follow(run_on_cluster(plan.jobs, records, cluster), pages)
         else:
-            failed = _follow(run_here(plan.jobs, records, jobs), records, pages)
+            failed = _follow(run_here(plan.jobs, records, jobs), pages)
     page = pages.draw()
     if changes:
         click.echo(printable(to_markdown(tables[0].draw(records)[0])))
@@ -124,17 +122,15 @@ def _parse_stand_ins(given: Sequence[str], experiments: Sequence[Experiment]) ->
     return places
 
 
-def _follow(ended: Iterable[Ended], records: Records, pages: Pages) -> list[str]:
+def _follow(ended: Iterable[Ended], pages: Pages) -> list[str]:
     """Redraw as jobs end, and name the experiments that failed."""
     failed = []
     for job, error in ended:
-        name, data = job.experiment.name, records.as_run(job.experiment).dataset
+        name = job.experiment.name
         if error:
             failed.append(name)
             kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
             note(f"{name} failed. {kind}{error}")
-            pages.remarks[name] = f"Not run: {name} failed."
-            if data in ALL_DATASETS and not is_present(ALL_DATASETS[data]):
-                pages.remarks[name] = f"Not run: {data} is missing. Run `repro data fetch {data}`."
+            pages.remarks[name] = f"Not run: {f'{name} failed.' if kind else error}"
         pages.draw(name)
     return failed

@@ -14,7 +14,8 @@ lazy from ..common.classify.answers import answers, as_columns
 lazy from ..common.classify.estimator import TextClassifier
 lazy from ..common.classify.report import BASELINE_NAMES
 lazy from ..common.classify.run import run_classifier
-lazy from ..common.data.corpus import SPLITS, Corpus, load_corpus
+lazy from ..common.data.choosing import SPLITS
+lazy from ..common.data.corpus import Corpus, load_corpus
 lazy from ..common.data.read import read_texts
 lazy from ..common.data.table import Table
 lazy from ..common.runs.options import RunOptions

@@ -21,6 +21,7 @@ from .probing import probing
 from .snowball import snowball
 from .summarize import summarize
 from .textgcn import textgcn
+lazy from ..common.training.memory import is_out_of_memory
 
 
 @contextmanager
@@ -45,7 +46,9 @@ class _Repro(click.Group):
             raise  # click exits quietly, as `| head` expects
         except OSError as error:  # a full disk, say
             message, status = f"Error: {error}. Check the free space and the permissions.", 2
-        except MemoryError:
+        except (MemoryError, RuntimeError) as error:
+            if not is_out_of_memory(error):
+                raise
             message, status = "Error: out of memory. Use less data, with --limit.", 2
         except KeyboardInterrupt:
             message, status = "Interrupted.", 130

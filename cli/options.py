@@ -54,10 +54,13 @@ def _describe(defaults: Mapping[str, Any]) -> str:
     return "" if None in distinct else f"  [default: {spell(*distinct)}]"
 
 
-table_options = stacked(
-    click.option("--text-column", metavar="NAME", help="The column of texts.  [default: text]"),
+file_options = stacked(
     click.option("--encoding", metavar="NAME", help="Such as cp949 or cp1252.  [default: utf-8]"),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook to read."),
+)
+table_options = stacked(
+    click.option("--text-column", metavar="NAME", help="The column of texts.  [default: text]"),
+    file_options,
 )
 
 

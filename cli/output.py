@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
+lazy from rich.cells import cell_len, set_cell_size
 
 from ..common.training.progress import printable
 
@@ -14,9 +15,12 @@ def announce(text: str, as_json: bool) -> None:
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
     """Lay out a table of scores: names on the left, and figures flush right."""
-    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
+    first, *others = (max(map(cell_len, column)) for column in zip(*rows, strict=True))
     lines = (
-        [name.ljust(first), *map(str.rjust, figures, others, strict=True)]
+        [
+            set_cell_size(name, first),
+            *(" " * (n - cell_len(cell)) + cell for cell, n in zip(figures, others, strict=True)),
+        ]
         for name, *figures in rows
     )
     return "\n".join("  ".join(cells).rstrip() for cells in lines)

@@ -11,7 +11,7 @@ from ..common.errors import InputError
 from ..common.training.progress import note, printable, printable_json
 from ..probing.config import ProbingConfig
 from ..probing.published import BERT_BASE_SCORES, COMPARABLE, NOT_COMPARABLE
-from .options import config_options, run_options
+from .options import config_options, file_options, run_options
 from .output import aligned, announce, announce_saved
 lazy from ..common.data.read import read_texts
 lazy from ..common.data.table import Table, Wanted
@@ -51,8 +51,7 @@ lazy from ..probing.traces import Trace
     metavar="DIR",
     help="Trace with a saved run, and train nothing.",
 )
-@click.option("--encoding", metavar="NAME", help="Such as cp949 or cp1252.  [default: utf-8]")
-@click.option("--sheet", metavar="NAME", help="The sheet of a workbook to read.")
+@file_options
 @run_options
 @config_options(ProbingConfig, "short for open, tuned for all other data.", repeatable=("encoder",))
 def probing(
@@ -123,7 +122,7 @@ def _train(
     announce(f"Model: an edge probe for each layer cap, recipe {recipe}\n{schedule}", as_json)
 
     run = run_probing(models, data, sentences, options, watch)
-    click.echo(printable_json(run.record.to_json()) if as_json else printable(_results(run)))
+    click.echo(run.record.to_json() if as_json else printable(_results(run)))
     if data.kind == "sample":
         announce(f"{SAMPLE_NOTE}\nFor real data, run: repro probing --dataset open", as_json)
     announce_saved(run.folder, options.report, as_json)

@@ -4,9 +4,12 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Generator, Iterable
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from time import time
 from typing import Any
+
+ABANDONED_SECONDS = 24 * 60 * 60
 
 
 @contextmanager
@@ -17,6 +20,7 @@ def replacing(path: str | Path) -> Generator[Path]:
     """
     target = Path(path).resolve()  # write through a symbolic link, as open() would
     target.parent.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned(target.parent)
     temporary = target.with_name(f".partial-{os.urandom(6).hex()}{Path(path).suffix}")
     try:
         yield temporary
@@ -27,6 +31,14 @@ def replacing(path: str | Path) -> Generator[Path]:
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """Remove what killed processes left. A live writer may be on another machine, so go by age."""
+    for path in folder.glob(f".partial-{'[0-9a-f]' * 12}*"):
+        with suppress(OSError):
+            if time() - path.stat().st_mtime > ABANDONED_SECONDS:
+                path.unlink()
 
 
 def write_json_lines(

@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from ..common.data.choosing import check_limit
 from ..common.data.labels import normalise_labels
 from ..common.data.read import is_hub_name
 from ..common.data.splits import stratified_holdout
@@ -47,8 +48,7 @@ def load_tasks(
 
     `dev` replaces the dataset's development split. `limit` keeps a seeded sample of each split.
     """
-    if limit is not None and limit < 1:
-        raise InputError(f"--limit must be at least 1; got {limit}.")
+    check_limit(limit)
     source = "sample" if dataset is None else str(dataset)
     wanted = [tasks] if isinstance(tasks, str) else list(tasks)
     files, notes = UserFiles(encoding, sheet), []

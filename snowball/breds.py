@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ..common.data.choosing import pick
 from ..common.graph.vocabulary import Sequences
 from .encoders.cnn import read_word_vectors, words_of
-from .instances import Instance, PairIndex, pick
+from .instances import Instance, PairIndex
 from .vectors import unit
 
 WEIGHTS = (0.2, 0.6, 0.2)  # of the cosines before, between and after the names

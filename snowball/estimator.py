@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..common.data.choosing import pick
 from ..common.data.table import tidy
 from ..common.errors import InputError
 from ..common.runs.estimator import Estimator, Stored
@@ -24,7 +25,7 @@ from .data.rows import Row, as_instances
 from .encoders.loading import encoder_name, new_encoder, saved_encoder
 from .facts import Fact, find_facts
 from .ground import Ground, Lesson
-from .instances import Instance, pick
+from .instances import Instance
 from .learner import Learner
 from .linear import Linear, Prototype
 from .rounds import Ball

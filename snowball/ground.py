@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..common.data.choosing import pick
 from ..common.errors import InputError
 from ..common.training.checkpoints import Checkpoints
 from .config import HELD_OUT, SnowballConfig
@@ -14,7 +15,7 @@ from .data.old import OldRelations, first_of_each
 from .encoders.base import InstanceEncoder
 from .encoders.cache import CachedEncoder
 from .encoders.pretraining import pretrain
-from .instances import CorpusIndex, Instance, pick
+from .instances import CorpusIndex, Instance
 from .rsn import Siamese
 from .vectors import Vectors, as_float32
 

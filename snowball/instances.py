@@ -59,10 +59,6 @@ def digest(instances: Iterable[Instance]) -> str:
     return content.hexdigest()
 
 
-def pick[T](items: Sequence[T], rows: Iterable[int]) -> list[T]:
-    return [items[row] for row in rows]
-
-
 class _Lookup:
     """Finds rows by the hash of a key. A dictionary would take many times the memory."""
 

@@ -57,7 +57,8 @@ def repro(tmp_path, monkeypatch):
 @pytest.fixture
 def offline(tmp_path, monkeypatch):
     """No Hub, and an empty cache."""
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # for new processes; this one has read it already
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     monkeypatch.setenv("REPRO_CACHE", str(tmp_path / "cache"))
 
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from ...common.data.choosing import pick
 from ...common.data.corpus import Corpus
 from ...common.runs.record import Record
 from ...common.training.checkpoints import Checkpoints
 lazy from ...common.classify.estimator import TextClassifier
-lazy from ...common.classify.evaluation import evaluate, pick
+lazy from ...common.classify.evaluation import evaluate
 
 TITLES: Mapping[str, str] = {
     "20ng": "20NG",

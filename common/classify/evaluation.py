@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..data.corpus import SPLITS, Corpus
+from ..data.choosing import SPLITS, pick
+from ..data.corpus import Corpus
 from ..runs.record import Record, Stopwatch
 from ..training.checkpoints import Checkpoints
 from ..training.progress import note
@@ -24,10 +25,6 @@ class Evaluation:
     record: Record
     probabilities: np.ndarray  # one row for each row of the corpus
     graph_rows: list[int]  # the corpus's rows in the order in which the model had them
-
-
-def pick(values: Sequence[Any], rows: Sequence[int]) -> list[Any]:
-    return [values[row] for row in rows]
 
 
 def fit_corpus(

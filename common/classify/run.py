@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.choosing import pick
 from ..data.corpus import Corpus
 from ..files import write_json_lines
 from ..runs.options import RunOptions
@@ -14,7 +15,7 @@ from ..training.checkpoints import Checkpoints
 from ..training.progress import note
 from .answers import answers
 from .estimator import TextClassifier
-lazy from .evaluation import Evaluation, evaluate, fit_corpus, pick
+lazy from .evaluation import Evaluation, evaluate, fit_corpus
 lazy from .report import write_classifier_report
 
 
@@ -83,9 +84,14 @@ def _refit(
     probabilities[test] = 0  # after --limit, the held-out rows can bring new classes
     columns = np.searchsorted(model.classes_, scored_classes)
     probabilities[np.ix_(test, columns)] = scored.probabilities[test]
-    scored.record.notes.append(
-        "The scores are from a held-out fifth. The saved model was then trained on all labels."
-    )
+    notes = scored.record.notes
+    further = [f"The saved model: {text}" for text in model.summary_["notes"] if text not in notes]
+    for text in further:
+        note(text)
+    notes += [
+        "The scores are from a held-out fifth. The saved model was then trained on all labels.",
+        *further,
+    ]
     return probabilities
 
 

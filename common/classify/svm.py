@@ -10,6 +10,8 @@ from scipy.sparse import csr_array
 
 MAX_SWEEPS = 100
 
+COST = 1.0  # scikit-learn's C
+
 
 def naive_bayes_scale(vectors: csr_array, labels: np.ndarray, n_classes: int) -> np.ndarray:
     """Scale (columns, classes) by the log-count ratio of class to rest (Wang and Manning 2012).
@@ -41,7 +43,6 @@ def fit_svm(
     labels: np.ndarray,
     n_classes: int,
     *,
-    cost: float = 1.0,
     scale: np.ndarray | None = None,
     tolerance: float = 0.1,
     seed: int = 0,
@@ -61,7 +62,7 @@ def fit_svm(
         np.zeros_like(signs[0]),
         np.zeros_like(signs),
     )
-    problem = vectors.indptr, vectors.indices, vectors.data, signs, gain, norms, 0.5 / cost
+    problem = vectors.indptr, vectors.indices, vectors.data, signs, gain, norms, 0.5 / COST
     random = np.random.default_rng(seed)
     for _ in range(MAX_SWEEPS):
         if _sweep(random.permutation(len(labels)), *problem, duals, weights, biases) < tolerance:

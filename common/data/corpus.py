@@ -3,27 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
-from pathlib import Path, PurePath
-from typing import Literal
+from pathlib import Path
 
 import numpy as np
 
 from ..errors import InputError
 from .catalogue import CORPUS_NAMES, read_named
+from .choosing import SPLITS, TEST_SHARE, Kind, check_limit, identify
 from .examples import Blank, Examples, Origin
 from .findings import findings
 from .gather import Gatherer
 from .labels import normalise_labels
-from .read import is_hub_name
 from .splits import stratified_holdout
 from .table import listing
 lazy from .filled import write_filled_tables
 
-type Kind = Literal["sample", "named", "user"]
-
 SAMPLES: Mapping[str, str] = {"sample": "en.csv", "sample-ko": "ko.csv"}
-SPLITS = ("train", "validation", "test", "unlabelled")
-TEST_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -69,12 +64,11 @@ def load_corpus(
     `test` replaces any test split that the dataset has. With neither, a stratified fifth of the
     training texts is held out. `limit` then keeps a seeded sample of each split.
     """
-    if limit is not None and limit < 2:
-        raise InputError(f"--limit must be at least 2, to leave two classes; got {limit}.")
+    check_limit(limit, least=2)  # to leave two classes
     if seed < 0:
         raise InputError(f"--seed must be 0 or more; got {seed}.")
     source = "sample" if dataset is None else str(dataset)
-    name, kind = _identify(source)
+    name, kind = identify(source, SAMPLES, CORPUS_NAMES)
     examples = read_named(name) if kind == "named" else Examples()
     gatherer = Gatherer(examples, text_column or "text", label_column or "label", encoding, sheet)
     if kind == "sample":
@@ -106,22 +100,6 @@ def load_corpus(
         notes=[*examples.notes, *spelling_notes, *findings(examples)],
         inputs=examples.inputs,
         blanks=examples.blanks,
-    )
-
-
-def _identify(source: str) -> tuple[str, Kind]:
-    if source.lower() in SAMPLES:
-        return source.lower(), "sample"
-    if source.lower() in CORPUS_NAMES:
-        return source.lower(), "named"
-    if is_hub_name(source):
-        return PurePath(source.removeprefix("hf:")).name, "user"
-    path = Path(source)
-    if source and path.exists():
-        return (path.resolve() if path.name in ("", "..") else path).name, "user"
-    raise InputError(
-        f"Unknown dataset {source!r}: there is no such file or folder. Give a path, "
-        f"hf:owner/name, or one of {', '.join([*SAMPLES, *CORPUS_NAMES])}."
     )
 
 

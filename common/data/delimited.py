@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from . import limits
+from .formulas import MAYBE_DEFUSED, restored
 from .source import read_lines
 from .table import Layout, Row, Table, Wanted, is_blank, table_from_grid
 
@@ -39,6 +40,8 @@ def read_delimited(path: Path, suffix: str, wanted: Wanted, encoding: str | None
     if width == 1:  # whatever looks like a delimiter belongs to the text
         delimiter = "," if suffix == ".csv" else "\t"
     grid = _parse(path, lines, delimiter, header_index, width)
+    for row in grid if any(map(MAYBE_DEFUSED.search, lines)) else ():
+        row[:] = map(restored, row)
     return table_from_grid(str(path), grid, header_index, wanted, Layout(suffix, delimiter))
 
 

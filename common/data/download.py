@@ -76,9 +76,9 @@ def fetch(dataset: NamedDataset) -> Path:
             with filelock.FileLock(folder / ".lock"):
                 # Another process may have been faster, or the user may have saved the tarball.
                 if not (_is_intact(target, file) or _repacked(target, file)):
-                    _download(file, target)
+                    _download(dataset, file, target)
         except OSError as error:  # includes the errors of requests
-            raise _failure(file, target, _cause(error)) from error
+            raise _failure(dataset, file, target, _cause(error)) from error
     return folder
 
 
@@ -112,7 +112,7 @@ def _repacked(path: Path, file: RemoteFile) -> bool:
     return True
 
 
-def _download(file: RemoteFile, target: Path) -> None:
+def _download(dataset: NamedDataset, file: RemoteFile, target: Path) -> None:
     print(f"Downloading {file.url}", file=sys.stderr)
     downloader = pooch.HTTPDownloader(
         progressbar=sys.stderr.isatty(),
@@ -122,7 +122,7 @@ def _download(file: RemoteFile, target: Path) -> None:
     with replacing(target) as temporary:
         downloader(file.url, temporary, None)
         if not (_repacked(temporary, file) or _is_intact(temporary, file)):
-            raise _failure(file, target, "what arrived has the wrong checksum")
+            raise _failure(dataset, file, target, "what arrived has the wrong checksum")
 
 
 def _cause(error: OSError) -> str:
@@ -137,9 +137,9 @@ def _cause(error: OSError) -> str:
             return f"the folder cannot be written to ({error.strerror})"
 
 
-def _failure(file: RemoteFile, target: Path, cause: str) -> InputError:
+def _failure(dataset: NamedDataset, file: RemoteFile, target: Path, cause: str) -> InputError:
     damaged = " The file that is there now has the wrong checksum." if target.exists() else ""
     return InputError(
-        f"Could not download {file.url}: {cause}. Try again, or save that file as {target} "
-        f"yourself; REPRO_DATA chooses another folder.{damaged}"
+        f"Could not download {file.url}: {cause}. Try again with `repro data fetch {dataset.name}`"
+        f", or save that file as {target} yourself; REPRO_DATA chooses another folder.{damaged}"
     )

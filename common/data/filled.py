@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from .examples import GUESSED_COLUMN, Blank
+from .kinds import uncompressed
 from .labels import trim_label
-from .source import COMPRESSED_SUFFIXES
 from .table import Table
 from .write import write_table
 
@@ -18,17 +18,12 @@ def write_filled_tables(folder: Path, answers: Iterable[tuple[Blank, str]]) -> l
         by_table.setdefault(id(table), (table, {}))[1][position] = str(label)
     paths: list[Path] = []
     for table, labels in by_table.values():
-        path = folder / f"{_stem(table)}.filled{table.layout.suffix}"
+        path = folder / f"{uncompressed(Path(table.source)).stem}.filled{table.layout.suffix}"
         if path.name.casefold() in [other.name.casefold() for other in paths]:
             path = path.with_stem(f"{path.stem}-{len(paths) + 1}")
         _write(path, table, labels)
         paths.append(path)
     return paths
-
-
-def _stem(table: Table) -> str:
-    path = Path(table.source)
-    return Path(path.stem).stem if path.suffix.lower() in COMPRESSED_SUFFIXES else path.stem
 
 
 def _write(path: Path, table: Table, predicted: dict[int, str]) -> None:

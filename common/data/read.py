@@ -1,21 +1,18 @@
 """The one reader of users' tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
+from ..training.progress import note
+from . import kinds
 from .delimited import read_delimited
-from .source import COMPRESSED_SUFFIXES, plain_name, read_lines
+from .source import plain_name, read_lines
 from .table import Columns, Layout, Table, Wanted, listing, name_key, no_rows
 lazy from .arrow import load_hub_dataset, read_hub_split, read_parquet
 lazy from .records import read_records
 lazy from .workbook import read_workbook
-
-_DELIMITED = (".csv", ".tsv", ".tab", ".txt")
-_JSON = (".json", ".jsonl", ".ndjson")
-_WORKBOOK = (".xlsx", ".xlsm", ".xls")
-_SUFFIXES = (*_DELIMITED, *_JSON, *_WORKBOOK, ".parquet")
 
 SPLIT_NAMES: Mapping[str, str] = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -107,9 +104,8 @@ def split_files(folder: Path) -> dict[str, Path]:
     """The tables in a folder that are named after a split, training first."""
     found: dict[str, Path] = {}
     for path in visible_entries(folder):
-        name = Path(path.stem) if path.suffix.lower() in COMPRESSED_SUFFIXES else path
-        split = SPLIT_NAMES.get(name_key(name.stem))
-        is_table = name.suffix.lower() in _SUFFIXES or path.suffix.lower() == ".zip"
+        split = SPLIT_NAMES.get(name_key(kinds.uncompressed(path).stem))
+        is_table = kinds.format_of(path) in kinds.TABLES or path.suffix.lower() == ".zip"
         if split and is_table and path.is_file():
             if split in found:
                 raise InputError(
@@ -141,18 +137,24 @@ def files_under(folder: Path) -> Iterator[Path]:
             yield from files_under(path)
 
 
-def format_of(path: Path) -> str:
-    """A file's extension, in lower case, without that of its compression."""
-    return (Path(path.stem) if path.suffix.lower() in COMPRESSED_SUFFIXES else path).suffix.lower()
+def files_of_kind(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    """The files under a folder that have one of these extensions. Any others are named."""
+    found, others = [], []
+    for path in files_under(folder):
+        (found if kinds.format_of(path) in suffixes else others).append(path)
+    if found and others:
+        names = listing([path.name for path in others])
+        note(f"In {folder}, these are not read, since they are of another kind: {names}.")
+    return found
 
 
 def _read_file(path: Path, wanted: Wanted, encoding: str | None, sheet: str | None) -> Table:
     suffix = plain_name(path).suffix.lower()
-    if suffix in _DELIMITED:
+    if suffix in kinds.DELIMITED:
         return read_delimited(path, suffix, wanted, encoding)
-    if suffix in _JSON:
+    if suffix in kinds.JSON:
         return read_records(path, suffix, wanted, encoding)
-    if suffix in _WORKBOOK:
+    if suffix in kinds.WORKBOOK:
         return read_workbook(path, wanted, sheet)
     if suffix == ".parquet":
         return read_parquet(path, wanted)

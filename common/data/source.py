@@ -15,8 +15,7 @@ lazy from compression import zstd
 
 from ..errors import InputError
 from . import limits
-
-COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
+from .kinds import uncompressed
 
 
 def plain_name(path: Path) -> PurePath:
@@ -24,7 +23,7 @@ def plain_name(path: Path) -> PurePath:
     if path.suffix.lower() == ".zip":
         with _explained(path), zipfile.ZipFile(path) as archive:
             return PurePath(PurePath(_only_member(archive, path)).name)
-    return PurePath(path.stem if path.suffix.lower() in COMPRESSED_SUFFIXES else path.name)
+    return uncompressed(path)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -72,7 +71,7 @@ def _check_size(path: Path, *, count_lines: bool) -> None:
     n_bytes = n_lines = 0
     for chunk in _chunks(path):
         n_bytes += len(chunk)
-        n_lines += chunk.count(b"\n") if count_lines else 0
+        n_lines += max(chunk.count(b"\n"), chunk.count(b"\r")) if count_lines else 0
         limits.check_size(path, n_bytes=n_bytes, n_rows=n_lines)
 
 

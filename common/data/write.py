@@ -4,7 +4,6 @@ import csv
 import io
 import math
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
@@ -16,13 +15,11 @@ lazy import xlsxwriter
 
 from ..errors import InputError
 from ..files import replacing, write_json_lines
+from . import kinds
+from .formulas import defused
 from .table import Layout, Row, Table, cell_text, name_key
 
-_DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 _OUTPUT_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".parquet")
-
-# What a spreadsheet would evaluate. A number such as -1 or a lone sign is harmless.
-_FORMULA = re.compile(r"[\t\r]|\s*(?![-+]?[\d.,]*(?:[eE][-+]?\d+)?%?\s*\Z)[-+=@]")
 
 _EXCEL_ROWS = 1_048_576
 _EXCEL_COLUMNS = 16_384
@@ -68,11 +65,11 @@ def write_table(path: str | Path, table: Table, added: Mapping[str, Sequence[obj
     rows = [[*row, *values] for row, *values in zip(table.rows, *columns, strict=True)]
     try:
         with replacing(path) as temporary:
-            if suffix in _DELIMITED:
+            if suffix in kinds.DELIMITED:
                 own_format = suffix == table.layout.suffix
                 usual = "," if suffix == ".csv" else "\t"
                 _write_csv(temporary, header, rows, table.layout.delimiter if own_format else usual)
-            elif suffix in (".json", ".jsonl", ".ndjson"):
+            elif suffix in kinds.JSON:
                 _write_json(temporary, _distinct(header), rows, one_document=suffix == ".json")
             elif suffix == ".xlsx":
                 temporary.write_bytes(_workbook(path, header, rows, table.layout))
@@ -106,14 +103,10 @@ def _plain(value: Any) -> Any:
 
 
 def _write_csv(path: Path, header: Row, rows: list[Row], delimiter: str) -> None:
-    def inert(value: object) -> str:
-        text = cell_text(value)
-        return "'" + text if _FORMULA.match(text) else text
-
     # Excel takes a file without a byte-order mark for a legacy encoding.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, delimiter=delimiter)
-        writer.writerows(map(inert, row) for row in [header, *rows])
+        writer.writerows(map(defused, map(cell_text, row)) for row in [header, *rows])
 
 
 def _write_json(path: Path, header: list[str], rows: list[Row], *, one_document: bool) -> None:

@@ -1,5 +1,7 @@
 """Reading and writing transformers' files, quietly, and with errors that name the cure."""
 
+import os
+import re
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -42,9 +44,14 @@ def load_pretrained(name: str, kind: Any = AutoModel) -> Pretrained:
 
 def save_pretrained(pretrained: Pretrained, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    with quiet():
-        for part in pretrained:
-            part.save_pretrained(folder)
+    try:
+        with quiet():
+            for part in pretrained:
+                part.save_pretrained(folder)
+    except Exception as error:  # a full disk reaches us from Rust as the bare kind
+        if number := re.search(r"\(os error (\d+)\)", str(error)):
+            raise OSError(int(number[1]), os.strerror(int(number[1]))) from error
+        raise
 
 
 def _check_on_hub(name: str) -> None:

@@ -77,7 +77,10 @@ class Estimator[C: Config](ABC):
         description = saved.description
         model = cls(description["recipe"], **description["config"] | {"device": "auto"})
         model.config_ = model.resolved_config()
-        model._from_stored(saved)
+        try:
+            model._from_stored(saved)
+        finally:
+            saved.check_not_replaced()
         return model
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:

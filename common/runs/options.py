@@ -29,7 +29,9 @@ class RunOptions:
 
         Ranks after the first read its checkpoints, and what they write is thrown away.
         """
-        settings = model.SYSTEM, model.recipe, asdict(model.resolved_config())
+        # A lower budget is the cure for running out of memory, and changes no gradient.
+        config = asdict(model.resolved_config()) | {"token_budget": None}
+        settings = model.SYSTEM, model.recipe, config
         fingerprint = hashlib.sha256(json.dumps([settings, content]).encode()).hexdigest()
         name = f"{model.SYSTEM}-{dataset}"
         run = RunFolder(self.out, name, fingerprint=fingerprint, resume=self.resume, inputs=inputs)

@@ -20,6 +20,7 @@ lazy import torch
 from ... import __version__
 from ..errors import InputError
 from ..files import replacing
+from ..training.progress import printable_json
 lazy from ..training.device import choose_device
 
 FORMAT = 1
@@ -72,8 +73,7 @@ class Record:
     def to_json(self) -> str:
         """Return the text of `result.json`."""
         text = json.dumps(self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False)
-        # A file name that is not UTF-8 arrives with lone surrogates; these become JSON escapes.
-        return text.encode(errors="backslashreplace").decode()
+        return printable_json(text)
 
     def write(self, path: Path) -> None:
         """Write the record, whole or not at all."""

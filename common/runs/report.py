@@ -73,9 +73,15 @@ class Section:
 
 
 def write_report(path: Path, title: str, lead: str, sections: Sequence[Section]) -> None:
-    """Write the page, leaving out empty sections. All text is shown as text, never as markup."""
+    """Write the page, leaving out empty sections."""
+    shown = [section for section in sections if section.blocks]
+    write_page(path, Path(__file__).with_suffix(".html"), title=title, lead=lead, sections=shown)
+
+
+def write_page(path: Path, template: Path, **values: object) -> None:
+    """Fill in a Jinja template. All text is shown as text, never as markup."""
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader(template.parent),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -83,9 +89,7 @@ def write_report(path: Path, title: str, lead: str, sections: Sequence[Section])
     )
     templates.filters["svg"] = to_svg
     templates.tests["a"] = lambda block, kind: type(block).__name__ == kind
-    page = templates.get_template("report.html").render(
-        title=title, lead=lead, sections=[section for section in sections if section.blocks]
-    )
+    page = templates.get_template(template.name).render(values)
     with replacing(path) as temporary:
         temporary.write_text(printable(page), encoding="utf-8", newline="\n")
 

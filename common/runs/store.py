@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,14 @@ class SavedModel:
     description: dict[str, Any]
     arrays: Arrays
     folder: Path
+    checksum: str
+
+    def check_not_replaced(self) -> None:
+        """Call after reading further files of the folder, or they might be another model's."""
+        with suppress(OSError):
+            if _read_index(self.folder)["checksum"] == self.checksum:
+                return
+        raise InputError(f"The model in {self.folder} was replaced while it was read. Try again.")
 
 
 def save_model(
@@ -90,7 +99,7 @@ def load_model(path: Path | str) -> SavedModel:
         raise InputError(
             f"Cannot read the model in {path}: {error.strerror}. Check its permissions."
         ) from error
-    return SavedModel(index["system"], index["description"], arrays, folder)
+    return SavedModel(index["system"], index["description"], arrays, folder, index["checksum"])
 
 
 def _find(path: Path) -> Path:

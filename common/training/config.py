@@ -36,6 +36,7 @@ class Schedule:
     max_gradient_norm: float | None = None
     start_competes: bool = False  # whether the starting weights can be chosen, as epoch 0
     rate_option: str = "--learning-rate"  # what to lower if the loss is not finite
+    batch_option: str = "--batch-size"  # and if memory runs out
 
     def rate_factor(self, step: int, steps_per_epoch: int) -> float:
         """Give the share of the full learning rates for a step, counted from 0."""

@@ -49,7 +49,8 @@ def train(
     if saved and "optimiser" not in saved:  # the stage was finished
         objective.eval().load_state_dict(saved["weights"])
         return Outcome(**saved["outcome"])
-    with explaining_out_of_memory("--token-budget or --batch-size"), keeping_freed_memory():
+    options = f"--token-budget or {schedule.batch_option}"
+    with explaining_out_of_memory(options), keeping_freed_memory():
         loop = _Loop(objective, schedule)
         if saved:
             loop.restore(saved)

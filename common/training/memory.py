@@ -31,11 +31,15 @@ def keeping_freed_memory() -> Generator[None]:
         libc.malloc_trim(0)
 
 
+def is_out_of_memory(error: MemoryError | RuntimeError) -> bool:
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in _SIGNS)
+
+
 @contextmanager
 def explaining_out_of_memory(options: str) -> Generator[None]:
     try:
         yield
     except (MemoryError, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and not any(sign in str(error) for sign in _SIGNS):
+        if not is_out_of_memory(error):
             raise
         raise InputError(f"Out of memory. Lower {options}, or take a smaller --encoder.") from error

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path, PurePath
 
+from ...common.data.kinds import format_of
 from ...common.data.read import (
     SPLIT_NAMES,
-    format_of,
     is_hub_name,
     read_splits,
     read_table,

@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from ...common.data.read import files_under, format_of, is_hub_name
+from ...common.data.kinds import PROSE, TABLES
+from ...common.data.read import files_of_kind, is_hub_name
 from ...common.data.source import plain_name, read_lines
 from ...common.errors import InputError
 from ...common.training.progress import note
@@ -14,8 +15,6 @@ from .mentions import NameList
 from .raw_text import NameFinder, Source, pairs_in, paragraphs
 from .reading import Reader, from_table, has_names
 lazy from .ner import EntityModel
-
-_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 
 
 @dataclass(frozen=True)
@@ -48,20 +47,23 @@ class NameSource:
 
 
 def read_corpus(source: str | Path, reader: Reader, names: NameSource) -> Labelled:
-    """Read a file, or every table and .txt file in a folder. Its labels serve only for audits."""
-    paths = corpus_files(Path(source)) if Path(source).is_dir() else [source]
+    """Read a file, or every table and text file in a folder. Its labels serve only for audits."""
+    paths = {PurePath(source).name: source}
+    if Path(source).is_dir():
+        inside = files_of_kind(Path(source), (*PROSE, *TABLES))
+        paths = {path.relative_to(source).as_posix(): path for path in inside}
     if not paths:
         raise InputError(f"The folder {source} holds no corpus. Put .txt files or tables in it.")
     found, raw = Labelled(), []
-    for path in paths:
+    for name, path in paths.items():
         if _is_prose(path, reader):
-            raw.append(paragraphs(Path(path), reader.encoding))
+            raw.append([(text, (name, line)) for text, line in paragraphs(path, reader.encoding)])
         elif (special := reader.special(path)) is not None:
-            found += special
+            found += special.from_file(name)
         elif has_names(table := reader.table(path)):
-            found += from_table(table)
+            found += from_table(table).from_file(name)
         else:
-            sources = ((PurePath(table.source).name, row) for row in table.row_numbers)
+            sources = [(name, row) for row in table.row_numbers]
             raw.append(zip(table.column("text"), sources, strict=True))
     if raw:
         found += names.pairs((text for texts in raw for text in texts), source)
@@ -70,13 +72,9 @@ def read_corpus(source: str | Path, reader: Reader, names: NameSource) -> Labell
     return found
 
 
-def corpus_files(folder: Path) -> list[Path]:
-    return [path for path in files_under(folder) if format_of(path) in (".txt", *_TABLES)]
-
-
 def _is_prose(path: str | Path, reader: Reader) -> bool:
-    """A .txt file is raw text, unless it is a table as Excel saves one, with head and tail."""
-    if is_hub_name(path) or plain_name(Path(path)).suffix.lower() != ".txt":
+    """A text file is raw text, unless it is a table as Excel saves one, with head and tail."""
+    if is_hub_name(path) or plain_name(Path(path)).suffix.lower() not in PROSE:
         return False
     header = "".join(read_lines(Path(path), reader.encoding)[:1])
     return not {"head", "tail"} <= {cell.strip().lower() for cell in header.split("\t")}

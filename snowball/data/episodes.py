@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...common.data.choosing import pick
 from ...common.errors import InputError
-from ..instances import Instance, pick
+from ..instances import Instance
 from .labelled import Labelled
 
 QUERIES = 50  # of each relation

@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ...common.data.choosing import check_limit
+from ...common.data.read import files_under
 from ...common.data.table import listing, name_key
 from ...common.errors import InputError
 from ..config import SnowballConfig
-from .corpus import NameSource, corpus_files, read_corpus
+from .corpus import NameSource, read_corpus
 from .dataset import (
     CHAIRPERSON,
     Dataset,
@@ -46,8 +48,7 @@ class Request:
     limit: int | None = None
 
     def __post_init__(self) -> None:
-        if self.limit is not None and self.limit < 1:
-            raise InputError(f"--limit must be at least 1, got {self.limit}.")
+        check_limit(self.limit)
         if self.names and self.ner:
             raise InputError("Names come from --names or from --ner. Give only one of them.")
         if self.test and not self.examples:
@@ -132,7 +133,7 @@ def load_job(request: Request, reader: Reader, config: SnowballConfig) -> Job:
     given = (request.examples, request.negatives, request.test, request.names, *request.rejected)
     inputs = [*dataset.inputs, *(Path(path) for path in given if path)]
     if corpus_path:
-        inputs += corpus_files(corpus_path) if corpus_path.is_dir() else [corpus_path]
+        inputs += files_under(corpus_path) if corpus_path.is_dir() else [corpus_path]
     return Job(
         name=dataset.name,
         kind=dataset.kind,

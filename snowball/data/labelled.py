@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..instances import Instance, pick
+from ...common.data.choosing import pick
+from ..instances import Instance
 
 
 @dataclass
@@ -37,6 +38,9 @@ class Labelled:
         return Labelled(
             pick(self.instances, rows), pick(self.relations, rows), pick(self.sources, rows)
         )
+
+    def from_file(self, name: str) -> Labelled:
+        return Labelled(self.instances, self.relations, [(name, row) for _, row in self.sources])
 
     def only(self, *relations: str) -> Labelled:
         return self.take(row for row, own in enumerate(self.relations) if own in relations)

@@ -28,9 +28,9 @@ class NameFinder(Protocol):
         ...
 
 
-def paragraphs(path: Path, encoding: str | None) -> Iterator[tuple[str, Source]]:
-    """Yield a text file's lines, joining those that were wrapped in the middle of a sentence."""
-    lines = [tidy(line).strip() for line in read_lines(path, encoding)]
+def paragraphs(path: str | Path, encoding: str | None) -> Iterator[tuple[str, int]]:
+    """Yield a file's lines and their numbers, joining those that were wrapped in a sentence."""
+    lines = [tidy(line).strip() for line in read_lines(Path(path), encoding)]
     longest = max(map(len, lines), default=0)
     start = 0
     for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=False), start=1):
@@ -38,7 +38,7 @@ def paragraphs(path: Path, encoding: str | None) -> Iterator[tuple[str, Source]]
         is_open = line and line.rstrip("\"'”’)")[-1:] not in ".!?。"
         if not (following and is_open and (is_full or following[0].islower())):
             if text := " ".join(lines[start:number]):
-                yield text, (path.name, start + 1)
+                yield text, start + 1
             start = number
 
 

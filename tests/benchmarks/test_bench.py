@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -120,11 +122,46 @@ def test_bad_usage_is_refused_before_anything_runs(repro, tmp_path, arguments, m
     assert list(tmp_path.iterdir()) == []
 
 
-def test_missing_data_marks_the_table_with_the_cure(repro, in_process, tmp_path, monkeypatch):
-    monkeypatch.setenv("REPRO_DATA", str(tmp_path / "empty"))
-    monkeypatch.setattr(bench, "run_here", lambda jobs, *_: ((job, OSError()) for job in jobs))
-    repro("bench", "--out", "o", status=1)
-    assert "repro data fetch mr" in (tmp_path / "o/tables/textgcn-quick.md").read_text()
+def test_missing_data_marks_the_table_with_the_cure(repro, tmp_path, monkeypatch):
+    (tmp_path / "a-file").touch()  # so the download fails before it connects
+    monkeypatch.setenv("REPRO_DATA", str(tmp_path / "a-file"))
+    repro("bench", "textgcn-top-words", "--out", "o", status=1)
+    assert "repro data fetch 20ng" in (tmp_path / "o/tables/textgcn-top-words.md").read_text()
+
+
+def test_a_changed_record_is_named_once_and_run_again(repro, in_process, tmp_path):
+    repro("bench", "--out", "o")
+    path = tmp_path / "o/records/textgcn/quick/seed-1.json"
+    path.write_text(path.read_text().replace('"accuracy": 0.5', '"accuracy": 0.9'))
+    said = repro("bench", "--out", "o").stderr
+    assert (said.count("seed-1.json"), "1 to run" in said) == (1, True)
+    assert Record.read(path).metrics == {"accuracy": 0.5}
+
+
+def test_a_shipped_stand_in_is_drawn_but_spares_no_real_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(experiment, "SHIPPED", tmp_path)
+    run_job(Job(QUICK, [0]), Records(tmp_path, {"mr": "sample"}))
+    assert len(Records(tmp_path).of(QUICK)) == 1
+    assert missing(Records(tmp_path), QUICK) == [[0, 1, 2]]
+
+
+def killed_once(dataset, seed, calls):
+    checkpoints = experiment.job_checkpoints()
+    if seed == 1 and not checkpoints.next_loop():
+        checkpoints.save({"step": 1})
+        os.kill(os.getpid(), signal.SIGKILL)
+    return made_up(dataset, seed, calls=calls)
+
+
+def test_after_a_kill_no_finished_run_is_repeated_and_the_other_goes_on(tmp_path):
+    killed = replace(QUICK, run=killed_once, settings={"calls": str(tmp_path / "calls")})
+    job, records = Job(killed, [0, 1, 2]), Records(tmp_path)
+    assert [error is None for _ in range(2) for _, error in run_here([job], records)] == [
+        False,
+        True,
+    ]
+    assert (tmp_path / "calls").read_text().split() == ["0", "1", "2"]
+    assert list(tmp_path.glob(".checkpoints/*")) == []
 
 
 def test_a_job_runs_through_submitit(tmp_path, monkeypatch):

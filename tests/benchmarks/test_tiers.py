@@ -31,7 +31,8 @@ PAPERS = {
 
 
 def test_every_job_of_the_cpu_tier_has_its_records():
-    assert make_plan(EXPERIMENTS, Records(SHIPPED), "cpu").lines() == []
+    shipped = Records(SHIPPED)
+    assert [each.name for each in EXPERIMENTS if len(shipped.of(each)) < each.seeds] == []
 
 
 def test_two_cores_finish_the_cpu_tier_in_time(tmp_path):

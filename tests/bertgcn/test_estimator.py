@@ -15,6 +15,7 @@ from nlprepro.common.classify.evaluation import evaluate
 from nlprepro.common.classify.task import Labelled
 from nlprepro.common.data.corpus import load_corpus
 from nlprepro.common.encoder.encoder import Encoder
+from nlprepro.common.encoder.names import SMALL_MULTILINGUAL
 from nlprepro.common.training.checkpoints import Checkpoints
 
 # A tiny random encoder has to learn its words from nothing.
@@ -94,13 +95,15 @@ def test_batches_without_a_label_are_skipped(sample, tiny_bert):
 
 def test_a_collapsed_first_stage_is_never_passed_on(sample, tiny_bert):
     texts, labels = ["the coach"] * 200, ["a", "a", "a", "b"] * 50
-    with pytest.raises(InputError, match="no better than always answering"):
-        BertGCN(encoder=str(tiny_bert), **SHORT).fit(texts, labels)
+    for size in (200, 40):  # the second leaves too few texts to validate on
+        with pytest.raises(InputError, match="no better than always answering"):
+            BertGCN(encoder=str(tiny_bert), **SHORT).fit(texts[:size], labels[:size])
 
     # The encoder reads just the first word, which says nothing; the n-grams read on.
     texts = [f"the {'coach' if label == 'a' else 'hotel'} {n}" for n, label in enumerate(labels)]
     model = BertGCN(encoder=str(tiny_bert), max_length=3, **LEARNING).fit(texts, labels)
     assert "n-gram branch alone" in model.summary_["notes"][-1]
+    assert model.top_words() == {"a": [], "b": []}
     assert "head" not in model.summary_["mixture"]
     assert model.predict(["the coach", "the hotel"]).tolist() == ["a", "b"]
 
@@ -109,6 +112,28 @@ def test_an_encoder_that_cannot_read_the_text_is_refused(tiny_english_bert):
     korean = load_corpus("sample-ko")
     with pytest.raises(InputError, match="cannot read these texts"):
         BertGCN(encoder=str(tiny_english_bert)).fit(korean.texts, korean.labels)
+
+
+@pytest.mark.parametrize("settings", [LEARNING, SHORT | {"cleaner": "unicode"}])
+def test_korean_is_learnt_and_read_whole(every_encoder_is_tiny, settings):
+    model = BertGCN(**settings | {"encoder": "auto"})
+    record = evaluate(model, load_corpus("sample-ko"), baselines="none").record
+    assert record.details["encoder"] == SMALL_MULTILINGUAL.partition("/")[2]
+    assert record.metrics["accuracy"] > 1.5 / len(model.classes_)
+    assert model.config_.reads_raw_text
+
+
+@pytest.mark.parametrize(
+    ("place", "option"),
+    [("stages.FineTuning.loss", "--finetune-batch-size"), ("fitting.make_bank", "--hidden-size")],
+)
+def test_out_of_memory_names_the_option(sample, tiny_bert, monkeypatch, place, option):
+    def refuse(*_):
+        raise RuntimeError("DefaultCPUAllocator: can't allocate memory")
+
+    monkeypatch.setattr(f"nlprepro.bertgcn.{place}", refuse)
+    with pytest.raises(InputError, match=option):
+        BertGCN(encoder=str(tiny_bert), **SHORT).fit(sample.texts, sample.labels)
 
 
 def test_the_command(repro, tiny_roberta, tmp_path):

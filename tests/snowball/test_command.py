@@ -79,6 +79,22 @@ def test_the_corpus_labels_change_nothing(snowball, sample_folder, tmp_path, rec
     assert outputs[0] == outputs[1] == outputs[2]
 
 
+def test_test_labels_change_nothing_but_the_score(snowball, sample_folder, tmp_path):
+    rows = read_csv(sample_folder / "test.csv")
+    write_csv(tmp_path / "five.csv", [r for r in rows if r["relation"] == "chairperson"][:5])
+    found = []
+    for out, labelled in {"true": rows, "wrong": rows[::-1]}.items():
+        pairs = zip(rows, labelled, strict=True)
+        write_csv(tmp_path / "test.csv", [a | {"relation": b["relation"]} for a, b in pairs])
+        options = "--examples", "five.csv", "--test", "test.csv", "--relation", "chairperson"
+        corpus = "--corpus", sample_folder / "corpus.csv"
+        scores = json.loads(snowball(*options, *corpus, "--out", out, "--json").stdout)["metrics"]
+        files = (tmp_path / out / name for name in ("facts.csv", "model/arrays.safetensors"))
+        found.append((scores, [file.read_bytes() for file in files]))
+    assert found[0][0] != found[1][0]
+    assert found[0][1] == found[1][1]
+
+
 def test_episodes_with_the_cnn_and_breds(repro, word_vectors):
     options = "--encoder", "cnn", "--vectors", word_vectors, "--epochs", 2, "--shots", 10
     shown = repro("snowball", "--recipe", "short", *options, "--episodes", 4, "--no-report").stdout

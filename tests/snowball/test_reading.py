@@ -8,6 +8,7 @@ import pytest
 
 from nlprepro import InputError
 from nlprepro.common.data.download import is_present
+from nlprepro.common.training.progress import speaking
 from nlprepro.snowball.data.corpus import NameSource, read_corpus
 from nlprepro.snowball.data.dataset import chairperson_queries, load_dataset
 from nlprepro.snowball.data.mentions import NameList, locate
@@ -155,3 +156,13 @@ def test_the_sample_is_large_and_varied():
     wordings = Counter(e.text.replace(e.head, "H").replace(e.tail, "T") for e in everything)
     assert len(wordings) > 0.99 * len(everything)
     assert len({each.pair for each in corpus.instances}) < 0.7 * len(corpus)
+
+
+def test_a_folders_files_keep_their_paths_and_those_left_out_are_named(tmp_path, capsys):
+    for name in ("2023/a.txt", "2024/a.txt", "b.md", "c.docx"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("Mina leads Halden.\n")
+    with speaking():
+        corpus = read_corpus(tmp_path, Reader(), NameSource(["Mina", "Halden"]))
+    assert {name for name, _ in corpus.sources} == {"2023/a.txt", "2024/a.txt", "b.md"}
+    assert "c.docx" in capsys.readouterr().err

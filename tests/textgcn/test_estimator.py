@@ -15,7 +15,8 @@ from sklearn.pipeline import make_pipeline
 
 import nlprepro
 from nlprepro import InputError
-from nlprepro.common.classify.evaluation import evaluate, pick
+from nlprepro.common.classify.evaluation import evaluate
+from nlprepro.common.data.choosing import pick
 from nlprepro.common.data.corpus import load_corpus
 from nlprepro.textgcn import TextGCN
 

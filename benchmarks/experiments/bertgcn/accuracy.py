@@ -12,9 +12,9 @@ from ....common.runs.report import Block, Table
 from ...cells import LEGEND, NOT_RUN, accuracies, accuracy, spread
 from ...experiment import Claim, Experiment, Records, ResultTable
 from ..classification import TITLES
-from ..textgcn.accuracy import STATISTICS
+from ..textgcn.accuracy import FEW_TEXTS, STATISTICS
 from ..textgcn.accuracy import TUNED as TUNED_TEXTGCN
-from .runs import experiment
+from .runs import experiment, unseen
 
 type Row = Mapping[str, Experiment]  # by dataset
 
@@ -46,6 +46,17 @@ _AS_LONG = _row(
     finetune_epochs=_tuned.finetune_epochs + _tuned.joint_epochs,
     joint_epochs=0,
 )
+_UNSEEN = {
+    name: Experiment(
+        f"bertgcn/unseen/{name}",
+        unseen,
+        name,
+        {"n_train": FEW_TEXTS, "n_test": 1000},
+        paper_seeds=10,
+        minutes=1.5,
+    )
+    for name in ("mr", "r8", "ohsumed", "3i4k")
+}
 _COLUMNS = [TITLES[name] for name in DATASETS]
 _NUMERIC = range(1, 6)
 
@@ -107,6 +118,19 @@ def _tuned_table(records: Records) -> list[Block]:
     return [Table(["Model", *_COLUMNS], tests, caption, _NUMERIC)]
 
 
+def _unseen_table(records: Records) -> list[Block]:
+    rows = []
+    for name, each in _UNSEEN.items():
+        ours, svm = (accuracies(records.of(each), key) for key in (None, "tfidf_svm"))
+        lead = f"{fmean(ours) - fmean(svm):+.2f}" if ours else None
+        rows.append([TITLES[name], spread(ours), spread(svm), lead])
+    caption = (
+        f"{LEGEND} No option is set. Each run has {FEW_TEXTS} training texts, and its saved model "
+        "is scored on 1,000 test texts that training never saw. 3i4K is Korean."
+    )
+    return [Table(["Dataset", "`tuned`", "TF-IDF + linear SVM", "Lead"], rows, caption, [1, 2, 3])]
+
+
 def _experiments(*rows: Row) -> list[Experiment]:
     return [each for row in rows for each in row.values()]
 
@@ -148,4 +172,5 @@ TABLES = (
         _experiments(_TUNED, _AS_LONG, {name: TUNED_TEXTGCN[name] for name in DATASETS}),
         _tuned_table,
     ),
+    ResultTable("bertgcn-unseen", "BertGCN on new texts", _experiments(_UNSEEN), _unseen_table),
 )

@@ -9,9 +9,9 @@ from ....common.data.download import cache_home
 from ....common.graph.config import papers_cleaning
 from ....common.runs.record import Record
 from ....common.training.checkpoints import Checkpoints
-from ...experiment import Experiment
-from ...provenance import digest, source_digest
-from ..classification import run_on
+from ...experiment import Experiment, job_checkpoints
+from ...provenance import digest
+from ..classification import run_on, with_fewer_labels
 lazy from ....bertgcn import BertGCN
 
 # The settings that the first stage does not read.
@@ -33,12 +33,18 @@ class _FirstStage(Checkpoints):
 def run(dataset: str, seed: int, *, recipe: str, **settings: Any) -> Record:
     cleaning = {} if recipe == "tuned" else papers_cleaning(dataset)
     model, corpus = BertGCN(recipe, seed=seed, **cleaning | settings), load_corpus(dataset)
-    config, shared = model.resolved_config(), None
+    config, checkpoints = model.resolved_config(), job_checkpoints()
     if recipe == "short" and config.finetune_epochs:
         first = {key: value for key, value in asdict(config).items() if key not in _LATER}
-        key = digest([first, corpus.texts, corpus.labels, corpus.splits, source_digest("bertgcn")])
-        shared = _FirstStage(cache_home() / "first-stages" / key)
-    return run_on(model, corpus, "svm", checkpoints=shared)
+        key = digest([first, corpus.texts, corpus.labels, corpus.splits])
+        checkpoints = _FirstStage(cache_home() / "first-stages" / key)
+    return run_on(model, corpus, "svm", checkpoints=checkpoints)
+
+
+def unseen(dataset: str, seed: int, *, n_train: int, n_test: int) -> Record:
+    """A user's job: few labels, no option set, and texts that training never saw."""
+    corpus = with_fewer_labels(load_corpus(dataset, seed=seed, limit=n_test), n_train, seed)
+    return run_on(BertGCN(seed=seed), corpus, "svm", inductive=True)
 
 
 def experiment(recipe: str, variant: str, dataset: str, **settings: Any) -> Experiment:

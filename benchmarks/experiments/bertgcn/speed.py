@@ -19,6 +19,11 @@ def _fine_tuning(dataset: str, seed: int, **settings: Any) -> Record:
     return timings.fine_tuning(dataset, seed, **settings)
 
 
+def _bare_command(dataset: str, seed: int) -> Record:
+    return timings.bare_command(dataset, seed)
+
+
+_COMMAND = Experiment("bertgcn/speed/sample", _bare_command, "sample", minutes=1)
 _JOINT = [
     Experiment(f"bertgcn/speed/joint-{name}", _joint_epoch, name) for name in ("mr", "ohsumed")
 ]
@@ -35,6 +40,7 @@ _FINE_TUNING = {
         ("BERT-base", BERT_BASE, "mr", 192),
     ]
 }
+_ALL = [*_JOINT, *_FINE_TUNING.values(), _COMMAND]
 
 
 def _draw(records: Records) -> list[Block]:
@@ -52,8 +58,9 @@ def _draw(records: Records) -> list[Block]:
             peers = (f"{r[key]:,.0f} ({r['ours'] / r[key]:.1f}×)" for key in ("tuned", "default"))
             cells = [f"{r['ours']:,.0f}", *peers]
         tuning.append([title, TITLES[name], *cells])
+    whole = [f"{r.seconds['command']:.0f} s" for r in records.of(_COMMAND)] or [NOT_RUN]
     return [
-        *machines(r for each in (*_JOINT, *_FINE_TUNING.values()) for r in records.of(each)),
+        *machines(r for each in _ALL for r in records.of(each)),
         Table(
             ["Dataset", "Ours (s)", "The authors' way (s)", "Speed", "The GCN's share of a step"],
             joint,
@@ -70,7 +77,8 @@ def _draw(records: Records) -> list[Block]:
             "grouped by length, fused Adam and eager attention.",
             range(2, 5),
         ),
+        f"`repro bertgcn` on the sample, with its report: {whole[0]}.",
     ]
 
 
-TABLES = (ResultTable("bertgcn-speed", "BertGCN: speed", [*_JOINT, *_FINE_TUNING.values()], _draw),)
+TABLES = (ResultTable("bertgcn-speed", "BertGCN: speed", _ALL, _draw),)

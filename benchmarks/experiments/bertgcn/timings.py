@@ -13,15 +13,17 @@ from ....bertgcn.frozen import encoder_input
 from ....bertgcn.memory_bank import make_bank
 from ....bertgcn.network import GraphNetwork
 from ....bertgcn.stages import EncoderBranch, JointTraining
-from ....common.classify.evaluation import pick
+from ....common.data.choosing import pick
 from ....common.data.corpus import load_corpus
 from ....common.encoder.encoder import Encoder
+from ....common.encoder.names import SMALL_ENGLISH
 from ....common.graph.config import papers_cleaning
 from ....common.graph.text_graph import TextGraph
 from ....common.runs.record import Record
 from ....common.training.loop import train
 from ...peers import finetuning
 from ...peers.bertgcn import AuthorsWay
+from ..commands import cost_of, empty_folder
 from ..timing import seconds_of, task_of, timing_record
 
 PEER_STEPS = 6
@@ -84,3 +86,10 @@ def fine_tuning(
         "default": finetuning.default_trainer(job),
     }
     return timing_record("bertgcn", "short", dataset, seed, {}, {"tokens_a_second": rates}, device)
+
+
+def bare_command(dataset: str, seed: int) -> Record:
+    Encoder.load(SMALL_ENGLISH)  # so that no download is timed
+    with empty_folder() as folder:
+        seconds = cost_of(["bertgcn", "--seed", seed], folder).seconds
+    return timing_record("bertgcn", "tuned", dataset, seed, {"command": seconds}, {})

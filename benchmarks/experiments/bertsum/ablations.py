@@ -1,4 +1,4 @@
-"""The papers' ablations on SciTLDR, with the `short` recipe for one epoch."""
+"""The papers' ablations: with the `short` recipe for one epoch on SciTLDR, and as published."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -6,10 +6,12 @@ from typing import Any
 
 from ....bertsum import scoreboard
 from ....bertsum.figures import positions_figure
+from ....bertsum.published import ABLATIONS
+from ....common.encoder.names import BERT_LARGE
 from ....common.runs.report import Block, Plot
 from ...cells import NOT_RUN
-from ...experiment import Experiment, Records, ResultTable
-from .scores import TUNED, bounds, experiment, first, row, table_of
+from ...experiment import Claim, Experiment, Records, ResultTable
+from .scores import TUNED, bounds, experiment, first, rouge1, row, table_of
 
 
 def _short(variant: str, minutes: float = 4, **settings: Any) -> Experiment:
@@ -43,10 +45,11 @@ _COMPARISONS: Mapping[str, tuple[str, Mapping[str, Experiment]]] = {
 
 
 def _draw_comparison(variants: Mapping[str, Experiment], records: Records) -> list[Block]:
+    (dataset,) = {chosen.dataset for chosen in variants.values()}
     found = {title: first(records, chosen) for title, chosen in variants.items()}
     shown = next(filter(None, found.values()), None)
     rows = [row(title, record) for title, record in found.items()]
-    return [table_of(rows + bounds(shown), "scitldr", shown)]
+    return [table_of(rows + bounds(shown), dataset, shown)]
 
 
 def _draw_variants(chosen: Experiment, keys: tuple[str, ...], records: Records) -> list[Block]:
@@ -72,6 +75,20 @@ def _draw_positions(records: Records) -> list[Block]:
     caption = "Where in SciTLDR's test abstracts the chosen sentence lies."
     return [*([Plot(positions_figure(shares), caption)] if shares else []), *missing]
 
+
+_PUBLISHED = {
+    title: experiment("paper", name, "cnndm", 300, **settings)
+    for title, name, settings in [
+        ("Linear head", "linear", {"head": "linear"}),
+        ("Linear head, no segments", "linear-no-segments", {"head": "linear", "segments": False}),
+        ("Linear head, no blocking", "linear-no-blocking", {"head": "linear", "blocking": 0}),
+        ("LSTM head", "lstm", {"head": "lstm"}),
+        ("No segments", "no-segments", {"segments": False}),
+        ("No pretraining", "unpretrained", {"pretrained": False}),
+        ("BERT-large", "bert-large", {"encoder": BERT_LARGE}),
+    ]
+}
+_CAVEATS = {"No pretraining": "ours has BERT-base's shape"}
 
 TABLES = (
     *(
@@ -100,5 +117,15 @@ TABLES = (
         "MatchSum: the gain from reranking",
         [_RERANKED],
         partial(_draw_variants, _RERANKED, ("extractor", "model", "match_oracle")),
+    ),
+    ResultTable(
+        "bertsum-published-ablations",
+        "BertSumExt: the published ablations",
+        list(_PUBLISHED.values()),
+        partial(_draw_comparison, _PUBLISHED),
+        [
+            Claim(f"{title}, ROUGE-1", ABLATIONS[title][0], each, rouge1(), _CAVEATS.get(title, ""))
+            for title, each in _PUBLISHED.items()
+        ],
     ),
 )

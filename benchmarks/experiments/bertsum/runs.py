@@ -7,7 +7,7 @@ from typing import Any
 lazy import numpy as np
 
 from ....common.runs.record import Record, Stopwatch, environment, peak_memory_mb
-from ....common.training.checkpoints import Checkpoints
+from ...experiment import job_checkpoints
 lazy from ....bertsum import BertSum, Ranker
 lazy from ....bertsum.corpus import Corpus, load_corpus
 lazy from ....bertsum.evaluation import Picks, compare, statistics
@@ -39,7 +39,7 @@ def trained(
     **settings: Any,
 ) -> Record:
     model, corpus = BertSum(recipe, seed=seed, **settings), corpus_of(dataset, development, n_test)
-    return evaluate(model, corpus, Checkpoints(), Stopwatch()).record
+    return evaluate(model, corpus, job_checkpoints(), Stopwatch()).record
 
 
 def baselines(dataset: str, seed: int, *, sentences: int) -> Record:

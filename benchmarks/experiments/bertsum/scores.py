@@ -6,7 +6,7 @@ from typing import Any
 from ....bertsum import scoreboard
 from ....bertsum.config import BertSumConfig
 from ....bertsum.datasets import BENCHMARKS
-from ....bertsum.published import SCORES
+from ....bertsum.published import ORACLE_ROUGE_1, SCORES
 from ....common.encoder.names import BERT_BASE, ROBERTA_BASE
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Table
@@ -69,8 +69,15 @@ def table_of(rows: Sequence[Sequence[str]], dataset: str, record: Record | None)
     return Table(HEADER, rows, f"{TITLES[dataset]}{size}{best}. {LEGEND}", range(1, 5))
 
 
-def _rouge1(key: str | None = None) -> Callable[[Record], float]:
+def rouge1(key: str | None = None) -> Callable[[Record], float]:
     return lambda record: 100 * (record.baselines[key] if key else record.metrics)["rouge1"]
+
+
+def _claim(
+    dataset: str, system: str, chosen: Experiment, key: str | None = None, caveat: str = ""
+) -> Claim:
+    (cited,) = (scores[0] for name, scores in SCORES[dataset].items() if name.startswith(system))
+    return Claim(f"{TITLES[dataset]}, {system}, ROUGE-1", cited, chosen, rouge1(key), caveat)
 
 
 _BASELINES = {
@@ -100,12 +107,20 @@ def _draw_baselines(records: Records) -> list[Block]:
     return [*blocks, Table(header, described, "Means over the test documents.", range(1, 6))]
 
 
-_WHOLE = "the published oracle loses its picks past 512 tokens"
+_WHOLE = {"cnndm": "the published oracle loses its picks past 512 tokens"}
 _BASELINE_CLAIMS = [
-    Claim("CNN/DailyMail, LEAD-3, ROUGE-1", 40.42, _BASELINES["cnndm"], _rouge1("lead")),
-    Claim("CNN/DailyMail, oracle, ROUGE-1", 52.59, _BASELINES["cnndm"], _rouge1("oracle"), _WHOLE),
-    Claim("XSum, LEAD-1, ROUGE-1", 16.30, _BASELINES["xsum"], _rouge1("lead")),
-    Claim("XSum, oracle, ROUGE-1", 29.79, _BASELINES["xsum"], _rouge1("oracle")),
+    _claim("cnndm", "LEAD-3", _BASELINES["cnndm"], "lead"),
+    _claim("xsum", "LEAD-1", _BASELINES["xsum"], "lead"),
+    *(
+        Claim(
+            f"{TITLES[name]}, oracle, ROUGE-1",
+            cited,
+            _BASELINES[name],
+            rouge1("oracle"),
+            _WHOLE.get(name, ""),
+        )
+        for name, cited in ORACLE_ROUGE_1.items()
+    ),
 ]
 
 _CUES = "`tuned`, the cue model alone"
@@ -131,12 +146,10 @@ _TRAINED = {
     "xsum": {"`paper` with MatchSum, BERT-base": _XSUM},
 }
 _TRAINED_CLAIMS = [
-    Claim(
-        "SciTLDR, BertSumExt, ROUGE-1", 38.5, _TUNED_BERT, _rouge1(), "ours is the `tuned` recipe"
-    ),
-    Claim("CNN/DailyMail, BertSumExt, ROUGE-1", 43.25, _PAPER, _rouge1()),
-    Claim("CNN/DailyMail, MatchSum, ROUGE-1", 44.41, _MATCHSUM, _rouge1()),
-    Claim("XSum, MatchSum, ROUGE-1", 24.86, _XSUM, _rouge1()),
+    _claim("scitldr", "BertSumExt", _TUNED_BERT, caveat="ours is the `tuned` recipe"),
+    _claim("cnndm", "BertSumExt", _PAPER),
+    _claim("cnndm", "MatchSum", _MATCHSUM),
+    _claim("xsum", "MatchSum", _XSUM),
 ]
 
 

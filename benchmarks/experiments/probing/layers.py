@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ....common.encoder.names import BERT_BASE, SMALL_ENGLISH
+from ....common.encoder.names import BERT_BASE, BERT_LARGE, SMALL_ENGLISH
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Plot
 from ....probing.published import (
@@ -18,7 +18,6 @@ from ...experiment import Claim, Experiment, Records, ResultTable
 from .runs import experiment
 lazy from ....probing import figures, observations, tables
 
-BERT_LARGE = "google-bert/bert-large-uncased"
 OTHER_CORPUS = "the authors used a licensed corpus"
 
 _SHORT = {

@@ -5,7 +5,7 @@ from typing import Any
 from ....common.runs.record import Record, Stopwatch
 from ....probing.config import ProbingConfig
 from ....probing.tasks import PAPER_TASKS
-from ...experiment import Experiment
+from ...experiment import Experiment, job_checkpoints
 lazy from ....probing.estimator import LayerProbe
 lazy from ....probing.loading import load_tasks
 lazy from ....probing.run import make_record
@@ -25,7 +25,8 @@ def run(
     watch = Stopwatch()
     with watch.stage("read"):
         data = load_tasks("open" if dataset in OPEN else dataset, tasks, seed=seed, limit=limit)
-    model = LayerProbe(recipe, seed=seed, **settings).fit(data, watch=watch)
+    model = LayerProbe(recipe, seed=seed, **settings)
+    model.fit(data, checkpoints=job_checkpoints(), watch=watch)
     return make_record({model.encoder_name_: model}, data, watch)
 
 

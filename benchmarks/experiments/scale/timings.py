@@ -12,7 +12,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import normalize
 
 from ....bertsum.corpus import load_corpus as load_pairs
-from ....common.classify.evaluation import pick
+from ....common.data.choosing import pick
 from ....common.data.corpus import load_corpus
 from ....common.encoder.encoder import Encoder
 from ....common.encoder.names import SMALL_ENGLISH

@@ -150,12 +150,13 @@ def _precision_at(records: Records) -> Iterator[Block]:
         for kind, ours in found[0].details["precision_at"].items() if found else ():
             rows.append([title, kind, *(percent(ours[str(size)]) for size in sizes)])
         rows += [[title, NOT_RUN, *[None] * len(sizes)]] * (not found)
-    rows += [
-        ["Cited", kind, *(f"{v:.2f}" for v in own.values())] for kind, own in PRECISION_AT.items()
-    ]
+    for kind, cited in PRECISION_AT.items():
+        marked = (f"{v:.2f}" + " †" * ((kind, size) != ("new", 5)) for size, v in cited.items())
+        rows.append(["Cited", kind, *marked])
     caption = (
         "The share of the Siamese network's top N that have the relation of 5 examples. Old "
-        "relations are ranked within part B, with 100 sentences each; new ones have 700 each."
+        "relations are ranked within part B, with 100 sentences each; new ones have 700 each. "
+        "† Not confirmed against the paper."
     )
     yield Table(["Encoder", "Relations", *(f"P@{n}" for n in sizes)], rows, caption, range(2, 6))
 

@@ -19,6 +19,7 @@ from ....snowball.rounds import roll
 from ....snowball.run import Outcome, hints_of, lessons_of, run_episodes
 from ....snowball.scores import Scores, mean_scores, score
 from ....snowball.vectors import best_first
+from ...experiment import job_checkpoints
 from .jobs import model_and_job, without_sentences
 
 RANKINGS = 208
@@ -31,7 +32,7 @@ def episodes(
     """Run `counts[k]` episodes with k examples. The record's own scores are those of the first."""
     (shots, count), *others = ((int(shots), count) for shots, count in counts.items())
     model, job = model_and_job(dataset, seed, recipe, corpus, settings, shots=shots, episodes=count)
-    outcome = run_episodes(model, job, None, Stopwatch())
+    outcome = run_episodes(model, job, job_checkpoints(), Stopwatch())
     record, learner, pool = without_sentences(outcome.record), outcome.learner, outcome.pool
     by_shots = {shots: {"episodes": count, "mixes": record.details["mixes"]}}
     relations = sorted({episode.relation for episode in job.episodes})

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 lazy from sklearn.manifold import TSNE
 
+from ....common.data.choosing import pick
 from ....common.data.corpus import load_corpus
 from ....common.graph.config import GraphConfig, papers_cleaning
 from ....common.runs.record import Record
 from ..classification import run_on, with_fewer_labels
-lazy from ....common.classify.evaluation import evaluate, pick
+lazy from ....common.classify.evaluation import evaluate
 lazy from ....common.graph.text_graph import clean
 lazy from ....textgcn import TextGCN
 

@@ -8,9 +8,9 @@ from time import perf_counter
 import numpy as np
 import torch
 
-from ....common.classify.evaluation import pick
 from ....common.classify.task import UNLABELLED
 from ....common.data.catalogue import stop_words
+from ....common.data.choosing import pick
 from ....common.data.corpus import load_corpus
 from ....common.errors import InputError
 from ....common.graph.config import papers_cleaning

@@ -106,8 +106,8 @@ def test_an_interrupted_write_leaves_the_earlier_file(save):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "jsonl", "json", "parquet"])
-@settings(derandomize=True, deadline=None, database=None, max_examples=25)
-@given(st.lists(st.text('a1한😀 ,;"<&\n\\\x1b', max_size=8), min_size=1, max_size=5))
+@settings(derandomize=True, deadline=None, database=None, max_examples=60)
+@given(st.lists(st.text("a1한😀 ,;\"<&=+-@'\n\\\x1b", max_size=8), min_size=1, max_size=5))
 def test_what_is_written_is_read_back(tmp_path_factory, suffix, texts):
     path = tmp_path_factory.getbasetemp() / f"round-trip.{suffix}"
     write_table(path, table_of(["text"], [[text] for text in texts]), {"n": range(len(texts))})

@@ -1,7 +1,10 @@
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from nlprepro.common.encoder.encoder import Encoder
 from nlprepro.common.encoder.language import default_encoder
@@ -47,6 +50,23 @@ def test_character_spans_are_aligned_and_those_past_the_cut_are_lost(encoder):
     assert spelled(encoder, tokens, aligned) == ["the shop", "shop", "and zqxjv", "the", "", ""]
     tokens, [aligned] = encoder.tokenise_spans([text], [spans], max_length=6)
     assert spelled(encoder, tokens, aligned) == ["the shop", "shop", "", "", "", ""]
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=60)
+@given(st.lists(st.text("aeht환불é,-😀", min_size=1, max_size=5), max_size=8), st.integers(3, 40))
+def test_a_words_span_holds_its_own_pieces_or_is_lost(encoder, words, max_length):
+    tokens, [spans] = encoder.tokenise_words([words], max_length)
+    # Each further word adds its pieces to those of the words before it.
+    starts = [encoder.tokenise([" ".join(words[:n])], 128) for n in range(len(words) + 1)]
+    for (start, stop), (before, after) in zip(spans, pairwise(starts), strict=True):
+        own = after.ids[len(before.ids) - 1 : -1].tolist()
+        if len(after.ids) > max_length or after.n_cut:
+            assert (start, stop) == (0, 0)
+        else:  # a lone piece for the space before it may be left out
+            assert stop == len(after.ids) - 1
+            assert encoder.tokenizer.decode(tokens.ids[start:stop]).strip() == (
+                encoder.tokenizer.decode(own).strip()
+            )
 
 
 def test_texts_that_can_be_read_pass(encoder, sample_texts):
