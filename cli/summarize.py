@@ -90,7 +90,7 @@ def summarize(
             found = ({} if is_one_file else {"source": title}) | summary.to_dict()
             click.echo(printable_json(json.dumps(found, ensure_ascii=False)))
         elif not output:
-            click.echo(displayable(f"== {title}\n{summary}\n\n" if titles[1:] else str(summary)))
+            click.echo(displayable(f"== {title}\n{summary}\n" if titles[1:] else str(summary)))
 
 
 def _load(path: Path) -> BertSum:

@@ -9,8 +9,8 @@ import sys
 import torch
 from torch import Tensor, nn
 
-from nlprepro.common.encoder.encoder import Encoder  # pyright: ignore
-from nlprepro.common.encoder.names import SMALL_MULTILINGUAL  # pyright: ignore
+from nlprepro.common.encoder.encoder import Encoder
+from nlprepro.common.encoder.names import SMALL_MULTILINGUAL
 
 CLASSES = ("negative", "positive")
 COMMENTS = {

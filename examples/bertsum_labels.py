@@ -3,8 +3,8 @@
 The paragraph and its summary are model-written. Run: python examples/bertsum_labels.py
 """
 
-from nlprepro.bertsum.document import Document  # pyright: ignore
-from nlprepro.bertsum.oracle import greedy_oracle  # pyright: ignore
+from nlprepro.bertsum.document import Document
+from nlprepro.bertsum.oracle import greedy_oracle
 
 PARAGRAPH = (
     "나는 자전거로 출근한다. 까닭은 세 가지다. 우선 길이 막히지 않는다. "

@@ -63,10 +63,10 @@ def offline(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def every_encoder_is_tiny(offline, monkeypatch, tiny_bert):
+def every_encoder_is_tiny(offline, monkeypatch, tiny_well_read_bert):
     """Any name from the Hub loads one tiny encoder, which reads both languages."""
 
     def load(name):
-        return load_pretrained(name if Path(name).is_dir() else str(tiny_bert))
+        return load_pretrained(name if Path(name).is_dir() else str(tiny_well_read_bert))
 
     monkeypatch.setattr("nlprepro.common.encoder.encoder.load_pretrained", load)

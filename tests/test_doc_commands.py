@@ -15,7 +15,7 @@ PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
 NAMED = {*PAPER_DATASETS, "open", "fewrel", "scitldr", "cnndm"}
 SMALL = {
     "textgcn": "--epochs 2 --no-drop-stop-words --min-count 1",
-    "bertgcn": "--epochs 1 --no-drop-stop-words --min-count 1 --limit 20 --hidden-size 4",
+    "bertgcn": "--epochs 1 --no-drop-stop-words --min-count 1 --limit 20 --probe-first",
     "probing": "--steps 2 --limit 10 --mix-seeds 1 --projection-size 4 --hidden-size 4",
     "snowball": "--pretrain-steps 2 --rounds 1",
     "bertsum": "--epochs 1 --limit 8",
@@ -66,12 +66,11 @@ def files(repro, every_encoder_is_tiny):
     shutil.copytree(ROOT / "examples", "examples")
     for name in ("article.txt", "report.txt"):
         shutil.copy("articles/a.txt", name)
+    shutil.copy("examples/snowball/corpus.txt", "articles")
     shutil.copy("examples/snowball/examples.csv", "more.csv")
     names = re.findall(r"[A-Z]\w+ [A-Z]\w+", Path("examples/snowball/corpus.txt").read_text())
     Path("names.txt").write_text("\n".join(names))
-    words = set(re.findall("[a-z]+", (ROOT / "snowball/sample/train.csv").read_text("utf-8")))
-    vectors = (f"{word} {len(word)} {ord(word[0]) % 7} 1\n" for word in sorted(words))
-    Path("glove.6B.50d.txt").write_text("".join(vectors))
+    users_files.write_word_vectors("glove.6B.50d.txt")
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if any(commands(p))], ids=lambda p: p.name)
@@ -79,6 +78,10 @@ def test_the_commands_run(page, repro, files, request):
     for arguments in commands(page):
         if arguments[:2] == ["data", "fetch"]:
             request.getfixturevalue("real_corpus")(arguments[2])  # skips, so as not to download
+        if "--rejected" in arguments:
+            facts = Path(arguments[arguments.index("--rejected") + 1])
+            header, first, *_ = facts.read_text("utf-8-sig").splitlines()
+            facts.write_text(f"{header}\n{first}x\n", "utf-8")
         assert repro(*shrunk(arguments)).output
 
 

@@ -74,7 +74,7 @@ def test_a_folder_is_summarised_before_and_after_training(repro, script):
     found["model"].save("mine")
     for key, options in {"untrained": [], "trained": ["--model", "mine"]}.items():
         said = repro("summarize", "articles", *options, "--output", "out.jsonl").stderr
-        assert "not 'scan.pdf'" in said
+        assert "another kind: 'scan.pdf'" in said
         assert objects("out.jsonl") == [
             {"source": str(Path("articles", name)), "summary": summary}
             for name, summary in zip(["a.txt", "b.txt"], found[key], strict=True)

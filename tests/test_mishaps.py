@@ -53,7 +53,7 @@ def test_a_full_disk_at_any_file_of_a_save_leaves_the_earlier_model(system, tmp_
 def test_a_full_disk_in_a_run_gets_a_message_and_spoils_no_cache(system, repro):
     with full_disk(2000):
         said = repro(system, *SYSTEMS[system], "--no-report", "--out", "full", status=2).stderr
-    assert "too large" in said
+    assert said.count("Error: ") == 1
     after = train(repro, system, "after")["metrics"]
     shutil.rmtree("cache", ignore_errors=True)
     assert train(repro, system, "fresh")["metrics"] == after

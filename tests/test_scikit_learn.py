@@ -23,7 +23,6 @@ WITHOUT_DATA = [
     "check_get_params_invariance",
     "check_set_params",
     "check_parameters_default_constructible",
-    "check_do_not_raise_errors_in_init_or_set_params",
 ]
 
 
@@ -61,6 +60,15 @@ def test_the_checks_on_data(classes, model, sample):
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(texts), found)
     np.testing.assert_array_equal(model.fit(list(texts), list(labels)).predict_proba(texts), found)
     assert not hasattr(clone(model), "classes_")
+
+
+@pytest.mark.parametrize("value", [-1, "helloworld", np.array([1.0, 4.0]), [1], {}], ids=repr)
+def test_a_bad_value_is_refused_by_fit_and_not_before(value, model):
+    """scikit-learn's own check would take `**settings` for the name of a setting."""
+    given = dict.fromkeys(model.resolved_config().to_record(), value)
+    model = type(model)(**given).set_params(**given)
+    with pytest.raises(ValueError, match="must be"):
+        model.fit(["good", "bad"], [0, 1])
 
 
 def test_measurements_are_no_classes(model, sample):

@@ -7,6 +7,7 @@ import csv
 import json
 import string
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 
@@ -77,6 +78,16 @@ def tiny_word_pieces(sample_texts):
 @pytest.fixture(scope="session")
 def tiny_bert(tmp_path_factory, tiny_word_pieces):
     return _save(tmp_path_factory, "bert", "bert", tiny_word_pieces, intermediate_size=64)
+
+
+@pytest.fixture(scope="session")
+def tiny_well_read_bert(tmp_path_factory):
+    """It knows the words of every paper's sample, and of the examples."""
+    root = Path(__file__).parent.parent
+    paths = [*root.glob("examples/**/*"), *root.glob("[a-z]*/**/sample/**/*")]
+    texts = (p.read_text("utf-8") for p in paths if p.suffix in (".txt", ".csv", ".jsonl"))
+    tokenizer = _word_pieces(texts, strip_accents=False)
+    return _save(tmp_path_factory, "well-read-bert", "bert", tokenizer, intermediate_size=64)
 
 
 @pytest.fixture(scope="session")

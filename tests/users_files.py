@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -54,3 +55,10 @@ def write_articles(folder):
     Path(folder).mkdir()
     shutil.copy(ROOT / "examples/bertsum-article-en.txt", Path(folder, "a.txt"))
     Path(folder, "b.txt").write_text("\n\n".join(text for text, _ in pairs()), "utf-8")
+
+
+def write_word_vectors(name):
+    text = " ".join(path.read_text("utf-8") for path in ROOT.glob("snowball/sample/*.csv"))
+    words = set(re.findall("[a-z]+", text.lower()))
+    vectors = (f"{word} {len(word)} {ord(word[0]) % 7} 1\n" for word in sorted(words))
+    Path(name).write_text("".join(vectors))

@@ -41,8 +41,8 @@ def fit_corpus(
     texts = [pick(corpus.texts, rows) for rows in parts]
     model.fit(
         texts[0],
-        pick(corpus.labels, parts[0]),
-        validation=(texts[1], pick(corpus.labels, parts[1])),
+        corpus.labels_of(parts[0]),
+        validation=(texts[1], corpus.labels_of(parts[1])),
         unlabelled=texts[2],
         checkpoints=checkpoints,
     )
@@ -78,10 +78,10 @@ def evaluate(
         note(text)
     with watch.stage("evaluate"):
         test, known = corpus.rows("test"), corpus.rows("train", "validation")
-        gold = pick(corpus.labels, test)
+        gold = corpus.labels_of(test)
         metrics = score(gold, model.classes_[probabilities[test].argmax(axis=1)])
     with watch.stage("baselines"):
-        texts, labels = pick(corpus.texts, known), pick(corpus.labels, known)
+        texts, labels = pick(corpus.texts, known), corpus.labels_of(known)
         others = tfidf_baselines(texts, labels, pick(corpus.texts, test), baselines, config.seed)
         if not inductive:
             position = np.argsort(graph_rows)[test]

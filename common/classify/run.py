@@ -105,7 +105,7 @@ def _report_content(
         vectors = model.predict_log_odds(pick(corpus.texts, test))
     return {
         "texts": pick(corpus.texts, test),
-        "gold": pick(corpus.labels, test),
+        "gold": corpus.labels_of(test),
         "probabilities": scored.probabilities[test],
         "classes": model.classes_.tolist(),
         "vectors": vectors,

@@ -40,6 +40,10 @@ class Corpus:
         """The rows that are in any of `splits`, in order."""
         return [row for row, split in enumerate(self.splits) if split in splits]
 
+    def labels_of(self, rows: Sequence[int]) -> list[str]:
+        """The labels of rows that are not unlabelled."""
+        return [self.labels[row] or "" for row in rows]
+
     def write_filled(self, folder: str | Path, predicted: Sequence[str]) -> list[Path]:
         """Write each table with blank labels to `folder`, filled in from one prediction a row."""
         if len(predicted) != len(self.texts):

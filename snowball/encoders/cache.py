@@ -59,6 +59,6 @@ def _write(path: Path, vectors: np.ndarray) -> None:
             np.save(temporary, vectors)
     except OSError as error:
         raise InputError(
-            f"Cannot write to {path.parent}: {error.strerror}. Set REPRO_CACHE to a writable "
-            "folder with more room, or use less data, with --limit."
+            f"Cannot write to {path.parent}: {error.strerror or error}. Set REPRO_CACHE to a "
+            "writable folder with more room, or use less data, with --limit."
         ) from error

@@ -1,7 +1,6 @@
 import json
-import os
-import signal
 from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 
 import pytest
@@ -15,18 +14,11 @@ from nlprepro.benchmarks.plan import Job, make_plan
 from nlprepro.benchmarks.run import run_here, run_job
 from nlprepro.cli import bench
 from nlprepro.common.runs.record import Record
+from nlprepro.tests.made_up_runs import killed_once, made_up
 from nlprepro.textgcn import TextGCNConfig
 
 SETTINGS = {"epochs": 3, "drop_stop_words": False}
 TRAINED = Experiment("textgcn/demo", runs.paper, "sample", SETTINGS, 2, 3, config=TextGCNConfig)
-
-
-def made_up(dataset, seed, layers=2, calls=None):
-    if calls:
-        with open(calls, "a") as file:  # noqa: PTH123
-            file.write(f"{seed}\n")
-    metrics = {"accuracy": 0.5 + (layers - 2) * (seed + 1) / 100}
-    return Record(system="textgcn", dataset=dataset, recipe="paper", seed=seed, metrics=metrics)
 
 
 QUICK = Experiment("textgcn/quick", made_up, "mr", seeds=3, config=TextGCNConfig)
@@ -145,21 +137,11 @@ def test_a_shipped_stand_in_is_drawn_but_spares_no_real_run(tmp_path, monkeypatc
     assert missing(Records(tmp_path), QUICK) == [[0, 1, 2]]
 
 
-def killed_once(dataset, seed, calls):
-    checkpoints = experiment.job_checkpoints()
-    if seed == 1 and not checkpoints.next_loop():
-        checkpoints.save({"step": 1})
-        os.kill(os.getpid(), signal.SIGKILL)
-    return made_up(dataset, seed, calls=calls)
-
-
 def test_after_a_kill_no_finished_run_is_repeated_and_the_other_goes_on(tmp_path):
     killed = replace(QUICK, run=killed_once, settings={"calls": str(tmp_path / "calls")})
     job, records = Job(killed, [0, 1, 2]), Records(tmp_path)
-    assert [error is None for _ in range(2) for _, error in run_here([job], records)] == [
-        False,
-        True,
-    ]
+    [(_, first)], [(_, second)] = (list(run_here([job], records)) for _ in range(2))
+    assert (type(first), second) == (BrokenProcessPool, None)
     assert (tmp_path / "calls").read_text().split() == ["0", "1", "2"]
     assert list(tmp_path.glob(".checkpoints/*")) == []
 

@@ -5,11 +5,12 @@ import pytest
 from nlprepro.benchmarks.catalogue import TABLES
 from nlprepro.benchmarks.experiment import SHIPPED, Records
 from nlprepro.benchmarks.plan import experiments_of, make_plan
-from nlprepro.tests.stored import STORED
+from nlprepro.tests.users_files import write_word_vectors
 
 EXPERIMENTS = experiments_of(TABLES)
 SMALL = {
-    "bertgcn": {"drop_stop_words": False, "hidden_size": 4, "finetune_rate": 0.01},
+    "bertgcn": {"min_count": 1, "drop_stop_words": False, "hidden_size": 4, "pooling": "mean"}
+    | {"finetune_rate": 0.01, "finetune_batch_size": 32, "epochs": 4, "joint_epochs": 1},
     "probing": {"tasks": ["entities"], "steps": 2},
     "snowball": {"corpus": "sample", "counts": {"5": 2}, "pretrain_steps": 2},
     "bertsum": {},
@@ -18,8 +19,8 @@ SMALL = {
 
 def shrunk(experiment):
     paper = experiment.name.split("/")[0]
-    settings = {**experiment.settings, **SMALL[paper], "epochs": 1}
-    return settings if "vectors" in settings else settings | {"encoder": str(STORED / "encoder")}
+    settings = {**experiment.settings, "epochs": 1, **SMALL[paper]}
+    return settings if "vectors" in settings else settings | {"encoder": "any/name"}
 
 
 # Those that differ only in their data, encoder or λ become one experiment.
@@ -47,12 +48,10 @@ def test_the_smoke_tier_has_every_paper():
 
 
 @pytest.mark.parametrize("experiment", PAPERS.values(), ids=lambda each: each.name)
-def test_the_paper_tier_starts(experiment, offline, tmp_path):
+def test_the_paper_tier_starts(experiment, every_encoder_is_tiny, tmp_path):
     settings = shrunk(experiment)
     if "vectors" in settings:
-        words = "the of and a in is was has by to".split()  # noqa: SIM905
-        lines = [f"{word} {n} 1 {n % 3} 2\n" for n, word in enumerate(words)]
-        (tmp_path / "vectors.txt").write_text("".join(lines))
+        write_word_vectors(tmp_path / "vectors.txt")
         settings["vectors"] = str(tmp_path / "vectors.txt")
     record = experiment.run("sample", 0, **settings)
     assert record.recipe == "paper"

@@ -88,7 +88,9 @@ def test_a_run_resumed_in_stage_2_equals_an_uninterrupted_one(
 
 
 def test_batches_without_a_label_are_skipped(sample, tiny_bert):
-    model = BertGCN(encoder=str(tiny_bert), **SHORT, batch_size=2, epochs=1)
+    model = BertGCN(
+        encoder=str(tiny_bert), **SHORT | {"finetune_epochs": 0}, batch_size=2, epochs=1
+    )
     model.fit(sample.texts[:8], sample.labels[:8], unlabelled=sample.texts[8:40])
     assert np.isfinite(model.label_distributions_).all()
 

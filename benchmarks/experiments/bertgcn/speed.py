@@ -25,7 +25,8 @@ def _bare_command(dataset: str, seed: int) -> Record:
 
 _COMMAND = Experiment("bertgcn/speed/sample", _bare_command, "sample", minutes=1)
 _JOINT = [
-    Experiment(f"bertgcn/speed/joint-{name}", _joint_epoch, name) for name in ("mr", "ohsumed")
+    Experiment(f"bertgcn/speed/joint-{name}", _joint_epoch, name, minutes=5)
+    for name in ("mr", "ohsumed")
 ]
 _FINE_TUNING = {
     (title, name): Experiment(
@@ -33,6 +34,7 @@ _FINE_TUNING = {
         _fine_tuning,
         name,
         {"encoder": encoder, "n_texts": n_texts},
+        minutes=2,
     )
     for title, encoder, name, n_texts in [
         ("MiniLM", SMALL_ENGLISH, "mr", 640),

@@ -55,7 +55,7 @@ def embeddings(dataset: str, seed: int) -> Record:
     scored = evaluate(model, corpus, baselines="none")
     test = corpus.rows("test")
     nodes = np.argsort(scored.graph_rows)[test]
-    gold = np.searchsorted(model.classes_, pick(corpus.labels, test))
+    gold = np.searchsorted(model.classes_, corpus.labels_of(test))
     first, second = model.embeddings_
     words = np.random.default_rng(seed).permutation(second[len(corpus.texts) :])[:MAPPED_WORDS]
     scored.record.details |= {

@@ -17,7 +17,7 @@ def _time(kind: str, dataset: str, seed: int) -> Record:
 
 
 _EXPERIMENTS = {
-    (kind, name): Experiment(f"textgcn/speed/{kind}-{name}", partial(_time, kind), name)
+    (kind, name): Experiment(f"textgcn/speed/{kind}-{name}", partial(_time, kind), name, minutes=3)
     for kind in ("epoch", "whole_run", "prediction")
     for name in ("mr", "r8")
 }

@@ -91,7 +91,7 @@ def prediction(dataset: str, seed: int) -> Record:
     seconds = {}
     for recipe, settings in {"paper": papers_cleaning(dataset), "tuned": {}}.items():
         model = TextGCN(recipe, seed=seed, **settings)
-        model.fit(pick(corpus.texts, train), pick(corpus.labels, train))
+        model.fit(pick(corpus.texts, train), corpus.labels_of(train))
         seconds[recipe] = median(seconds_of(model.predict, texts) for _ in range(5))
     return timing_record("textgcn", "paper", dataset, seed, seconds, {"texts": len(texts)})
 

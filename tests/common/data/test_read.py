@@ -83,7 +83,7 @@ REFUSALS = {
     "empty.csv": ("", "is empty"),
     "header.csv": ("text,label\n\n", "is empty"),
     "empty.json": ("[]", "is empty"),
-    "names.csv": ("리뷰;평점\na, b, c;1\n", "it has '리뷰', '평점'. Choose with --text-column and"),
+    "names.csv": ("리뷰;평점\na, b, c;1\n", "it has '리뷰', '평점'. Put the expected names"),
     "index.csv": (",review,label\n0,a,b\n", "no column 'text'; it has 'review', 'label'"),
     "single.csv": ("review\na, b\nc\n", r"it has 'review'\."),
     "twice.csv": ("text,label,label\na,b,c\n", "2 columns named 'label'"),
@@ -277,3 +277,14 @@ def test_any_content_gives_a_table_or_a_message(tmp_path_factory, start, pieces,
     except InputError:
         return
     assert {len(row) for row in table.rows} == {len(table.header)}
+
+
+def test_columns_that_options_choose_are_named_with_them(save):
+    with pytest.raises(InputError, match="Choose with --text-column and --label-column"):
+        read_table(save("other.csv", "a,b\n1,2\n"), {"text": "text", "label": "label"})
+
+
+def test_lines_that_end_in_a_bare_return_count_against_the_limit(save, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 5)
+    with pytest.raises(InputError, match="limit of 5 rows"):
+        read_texts(save("old-mac.txt", "a\r" * 9))
