@@ -96,7 +96,7 @@ def whole(dataset: str, seed: int) -> Record:
 def inference(dataset: str, seed: int, *, n_texts: int) -> Record:
     corpus, encoder = load_corpus(dataset), Encoder.load(SMALL_ENGLISH)
     rows = np.random.default_rng(seed).permutation(corpus.rows("train")).tolist()
-    texts, labels = (pick(column, rows[:n_texts]) for column in (corpus.texts, corpus.labels))
+    texts, labels = pick(corpus.texts, rows[:n_texts]), corpus.labels_of(rows[:n_texts])
     ways: dict[str, Callable[[Sequence[str]], np.ndarray]] = {
         "ours": lambda some: encoder.encode(
             encoder.tokenise(some, SENTENCE_TOKENS), "mean"
