@@ -15,6 +15,9 @@ _FEW_EPOCHS: Mapping[str, Any] = {
     "finetune_epochs": 3,
     "finetune_batch_size": 32,
     "finetune_rate": None,
+    # A few joint epochs cannot train the graph from nothing, and it would drag the mixture down.
+    "graph_epochs": 10,
+    "graph_rate": 0.05,
 }
 
 
@@ -24,7 +27,7 @@ class BertGCNConfig(EncoderConfig, GraphConfig):
 
     RECIPES: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "paper": {"finetune_rate": 1e-4},
-        "short": {**_FEW_EPOCHS, "encoder": SMALL_ENGLISH, "joint_epochs": 2, "graph_rate": 0.02},
+        "short": {**_FEW_EPOCHS, "encoder": SMALL_ENGLISH, "joint_epochs": 2},
         "tuned": {
             **_FEW_EPOCHS,
             **TUNED_GRAPH,
@@ -32,8 +35,6 @@ class BertGCNConfig(EncoderConfig, GraphConfig):
             "raw_text": True,
             "pooling": "mean",
             "probe_first": True,
-            "graph_epochs": 10,
-            "graph_rate": 0.05,
             "joint_epochs": 1,
             "batch_unlabelled": False,
             "validation_share": 0.15,
