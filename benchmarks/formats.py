@@ -1,11 +1,13 @@
 """A table as Markdown, CSV and LaTeX. A cell stays text, but for `code` in backticks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from ..common.data import table as data
 from ..common.data.write import write_table
-from ..common.runs.report import Block, Bullets, Table
+from ..common.runs.report import Block, Bullets, Plot, Section, Table
 
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -59,8 +61,21 @@ def to_latex(table: Table) -> str:
 
 
 def write_csv(path: Path, table: Table) -> None:
+    table = without_backticks(table)
     rows = [list(row) for row in table.rows]
     write_table(path, data.Table("", list(table.header), rows, [], {}, data.Layout(".csv")), {})
+
+
+def without_backticks[T](value: T) -> T:
+    """Take Markdown's marks for code out of a block, for the formats that would show them."""
+    match value:
+        case str():
+            return cast(T, value.replace("`", ""))
+        case list() | tuple():
+            return cast(T, list(map(without_backticks, value)))
+        case Table() | Plot() | Section():
+            return replace(value, **{k: without_backticks(v) for k, v in vars(value).items()})
+    return value
 
 
 def _texts(cells: Sequence[object]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from statistics import median
 
 from ..common.errors import InputError
@@ -30,6 +31,8 @@ class Plan:
 
     def summary(self) -> str:
         known = [job.seconds for job in self.jobs if job.seconds is not None]
+        if not (self.jobs or self.n_done):
+            return "nothing in this tier"
         text = f"{self.n_done} runs done, {self.n_missing} to run"
         if not known:
             return text
@@ -51,7 +54,9 @@ def choose_tables(known: Sequence[ResultTable], names: Sequence[str]) -> list[Re
         matches = {t.name: t for t in known if name in (t.name, t.name.split("-")[0])}
         if not matches:
             listed = ", ".join(table.name for table in known)
-            raise InputError(f"Unknown table {name!r}. Choose a paper's name, or from {listed}.")
+            close = get_close_matches(name, [table.name for table in known], 1, 0.8)
+            guess = "".join(f" Did you mean {each!r}?" for each in close)
+            raise InputError(f"Unknown table {name!r}.{guess} Name a paper, or one of {listed}.")
         chosen |= matches
     return list(chosen.values() or known)
 

@@ -10,7 +10,7 @@ from ..common.runs.record import Record
 from ..common.runs.report import Block, Plot, Section, Table, write_report
 from .cells import NOT_RUN
 from .experiment import Records, ResultTable
-from .formats import to_latex, to_markdown, write_csv
+from .formats import to_latex, to_markdown, without_backticks, write_csv
 from .verdicts import claims_table, stand_ins_of
 
 
@@ -30,14 +30,16 @@ class Pages:
             if uses_it or table.name not in self._sections:
                 self._sections[table.name] = Section(table.title, self._blocks(table))
                 self._write(table.name, self._sections[table.name])
-        sections = [Section("Verdicts", self._tally()), *self._sections.values()]
+        sections = without_backticks([Section("Verdicts", self._tally()), *self._sections.values()])
         page = self._folder / "index.html"
         write_report(page, "Results", "Every figure of ours comes from a run's record.", sections)
         return page
 
     def _blocks(self, table: ResultTable) -> list[Block]:
         found = [record for each in table.experiments for record in self._records.of(each)]
-        blocks: list[Block] = [f"Here {text}." for text in stand_ins_of(found)]
+        blocks: list[Block] = []
+        if stand_ins := "; ".join(stand_ins_of(found)):
+            blocks.append(f"Some data is not the named dataset. By name and checksum: {stand_ins}.")
         blocks += _on_gpus(
             [r for e in table.experiments if not e.is_timed for r in self._records.of(e)]
         )

@@ -12,7 +12,8 @@ from .experiment import SHIPPED, Claim, Records, ResultTable
 MARGIN = 0.5
 RULE = (
     f"A figure is reproduced if our mean is within {MARGIN} of it, plus two standard errors where "
-    "there are several runs. Ours is the mean ± the standard deviation (number of runs)."
+    "there are several runs. "
+    "In this table, ± is the standard deviation (number of runs)."
 )
 
 

@@ -84,6 +84,7 @@ class BertGCN(TextClassifier[BertGCNConfig]):
     def _logits(self, texts: Sequence[str]) -> np.ndarray:
         logits = mix(self._weights, self._frozen.scores(texts))
         if self._ngrams:
+            logits[~self.knows_words(texts)] = 0  # an encoder is sure even of an empty text
             logits += self._ngrams.logits(self._ngrams.features.vectors(texts))
         return logits
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from ..common.data.kinds import PROSE, TABLES
 from ..common.data.read import files_of_kind, is_hub_name, read_table
 from ..common.data.source import plain_name, read_text
-from ..common.data.table import Layout, Table
+from ..common.data.table import Layout, Table, listing
 from ..common.errors import InputError
+from ..common.training.progress import note
 from .corpus import TEXT_COLUMNS, cells
 from .document import Document, as_document
 
@@ -33,6 +34,10 @@ def files_in(place: str) -> list[str]:
             f"The folder {place} holds no .txt or .md file. Save the documents as text, or name a "
             "table itself."
         )
+    empty = [path for path in texts if not path.stat().st_size]
+    if 0 < len(empty) < len(texts):
+        note(f"These files are empty, and left out: {listing([path.name for path in empty])}.")
+        texts = [path for path in texts if path not in empty]
     return list(map(str, texts))
 
 

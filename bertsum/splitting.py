@@ -21,6 +21,7 @@ PIECE = 250
 STRETCH = 4000  # characters given to sentencex at once
 
 _LINE = re.compile(r"([^\r\n\f\v\x85\u2028\u2029]*)(?:\r\n|.|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"---\r?\n[\w-]+:.{0,5000}?\n---\s*\n", re.DOTALL)  # Markdown's
 _BULLET = re.compile(r"(?:#{1,6}|[-*+–·○ㅇ●■□◦▪▶※])\s+|[•①-⑳]\s*")
 _NUMBER = re.compile(
     r"(?:\d{1,2}(?:\.\d{1,2})*[.)]|\(?(?:\d{1,2}|[a-z가-하])\)|[가나다라마][.])\s+"
@@ -64,7 +65,8 @@ def trimmed(text: str, start: int, end: int) -> Span:
 
 def _paragraphs(text: str) -> Iterator[list[Span]]:
     """Group the lines. One with no letter or digit, such as a rule, counts as blank."""
-    lines = (trimmed(text, *line.span(1)) for line in _LINE.finditer(text))
+    start = front.end() if (front := _FRONT_MATTER.match(text)) else 0
+    lines = (trimmed(text, *line.span(1)) for line in _LINE.finditer(text, start))
     for has_words, group in groupby(lines, lambda line: _has_words(text[slice(*line)])):
         if has_words:
             yield list(group)
@@ -76,10 +78,13 @@ def _blocks(text: str, paragraph: Sequence[Span], has_titles: bool) -> Iterator[
     widths = list(map(_columns, lines))
     wrap = max(*widths, NARROWEST_WRAP)
     has_stops = any(map(_ANY_STOP.search, lines))
+    is_wrapped = has_stops or max(widths) >= NARROWEST_WRAP  # unlike a headline over a byline
     breaks = [
         n
         for n, (line, following) in enumerate(pairwise(lines), start=1)
-        if _ends_block(line, following, _is_full(widths[n - 1], following, wrap), has_stops)
+        if _ends_block(
+            line, following, is_wrapped and _is_full(widths[n - 1], following, wrap), has_stops
+        )
     ]
     for first, stop in pairwise([0, *breaks, len(lines)]):
         start, end, line = paragraph[first][0], paragraph[stop - 1][1], lines[first]

@@ -91,7 +91,8 @@ def bench(
     if only_list:
         for table in tables:
             summary = make_plan(table.experiments, records, tier, seeds).summary()
-            click.echo(f"{table.name:<24}{table.title} ({summary})")
+            click.echo(f"{table.name:<28} {table.title} ({summary})")
+        note("--shipped draws them from our own records, and runs nothing.")
         return
 
     pages, failed = Pages(tables, records, out / "tables"), []

@@ -96,7 +96,8 @@ def note_unreadable(titles: Sequence[str], summaries: Sequence[Summary]) -> None
     if flagged:
         note(
             f"The encoder cannot read the language of {len(flagged):,} of the texts, such as "
-            f"{flagged[0]}, so their summaries are poor. Use a multilingual one."
+            f"{flagged[0]}, so their summaries are poor. Train with a multilingual --encoder, or "
+            "run `repro summarize` with neither --model nor --encoder."
         )
 
 

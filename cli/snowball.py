@@ -104,7 +104,7 @@ def _describe(job: Job) -> str:
     target = job.name_of(first.relation) if len(relations) == 1 else f"{len(relations)} relations"
     parts = [
         f"{len(first.examples):,} examples of {target}",
-        f"{len(job.negatives):,} negatives" * bool(job.negatives),
+        f"{len(job.negatives):,} negative{'s' * (len(job.negatives) > 1)}" * bool(job.negatives),
         f"{len(job.corpus):,} corpus rows",
         f"{len(job.old.relations) or 'no'} old relations",
         f"{len(first.queries):,} queries" * bool(len(first.queries)),

@@ -105,7 +105,9 @@ def make_record(
     }
     name, first = next(iter(models.items()))
     config, own = first.config_, dict(findings[name])
-    notes = [*data.notes, *(text for model in models.values() for text in model.notes_)]
+    notes = list(data.notes)
+    for encoder, model in models.items():
+        notes += [f"{encoder}, " * (len(models) > 1) + text for text in model.notes_]
     return first.record(
         data.name,
         watch,

@@ -45,12 +45,12 @@ class SnowballConfig(EncoderConfig):
     RECIPES: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "paper": {},
         "short": {**_SMALL, "encoder": SMALL_ENGLISH, "corpus_size": 250_000, "k2": 10},
-        "tuned": {**_SMALL, "encoder": "auto", "method": "tuned", "beta": 0.9},
+        "tuned": {**_SMALL, "encoder": "auto", "method": "tuned", "beta": 0.9, "rewind": 0.4},
     }
     CNN_RECIPES: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "paper": {"pretrain_epochs": 100, "pretrain_rate": 1.0},
         "short": _SMALL_CNN,
-        "tuned": _SMALL_CNN,
+        "tuned": {**_SMALL_CNN, "rewind": 0.0},
     }
 
     encoder: str = option(
@@ -75,6 +75,9 @@ class SnowballConfig(EncoderConfig):
     pretrain_steps: int = option(30_000, "Most steps of the Siamese network.", at_least=1)
     pair_batch_size: int = option(32, "Sentences in each of those steps.", at_least=16)
     pretrain_rate: float = option(2e-5, "The encoder's learning rate.", above=0)
+    rewind: float = option(
+        0.0, "Share of pre-training's change to the weights that is undone.", at_least=0, below=1
+    )
     held_out: int = option(0, "Old relations that pre-training leaves out.", at_least=0)
     epochs: int | None = option(None, "A bound on the epochs of each stage.", kind=int, at_least=1)
 

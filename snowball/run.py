@@ -14,7 +14,7 @@ from ..common.training.checkpoints import Checkpoints
 from ..common.training.progress import note
 from .audit import rounds_of
 from .data.job import Job
-from .data.reading import REJECT_COLUMN
+from .data.reading import REJECT_COLUMN, REJECTED
 from .estimator import Snowball
 from .evaluation import SNOWBALL, encode_pool, evaluate
 from .ground import Encoded, Lesson
@@ -143,7 +143,7 @@ def _content(job: Job) -> list[object]:
 
 
 def _write_tables(folder: Path, model: Snowball, job: Job, record: Record) -> None:
-    """Both tables have a blank column in which to reject rows, for `--rejected`."""
+    """Facts and additions have a blank column in which to reject rows, for `--rejected`."""
     header = ["head", "tail", "probability", "text", "sentences", "file", "row"]
     facts = [
         [f.head, f.tail, round(f.probability, 4), f.text, f.n_sentences, *job.corpus.sources[f.row]]
@@ -157,11 +157,13 @@ def _write_tables(folder: Path, model: Snowball, job: Job, record: Record) -> No
         for added in entry["added"]
     ]
     _write(folder / ADDITIONS, ["round", *header], additions)
+    if rejected := dict.fromkeys((r.head, r.tail, r.text) for r in job.rejected.instances):
+        _write(folder / REJECTED, ["head", "tail", "text"], list(map(list, rejected)), mark="x")
 
 
-def _write(path: Path, header: list[str], rows: Sequence[list[Any]]) -> None:
+def _write(path: Path, header: list[str], rows: Sequence[list[Any]], mark: str = "") -> None:
     table = Table(path.name, header, list(rows), [], {}, Layout(".csv"))
-    write_table(path, table, {REJECT_COLUMN: [""] * len(rows)})
+    write_table(path, table, {REJECT_COLUMN: [mark] * len(rows)})
 
 
 def _predictions(model: Snowball, job: Job, pool: Encoded) -> Iterator[dict[str, Any]]:

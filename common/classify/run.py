@@ -123,5 +123,6 @@ def _write_predictions(
         for origin, split, gold, answer in rows
     )
     write_json_lines(folder / "predictions.jsonl", objects)
-    for filled in corpus.write_filled(folder, [answer["label"] for answer in found]):
+    guesses = [(answer["label"], answer["probabilities"][answer["label"]]) for answer in found]
+    for filled in corpus.write_filled(folder, guesses):
         note(f"The blank labels are filled in, in {filled.name} in the run's folder.")

@@ -16,7 +16,7 @@ from .gather import Gatherer
 from .labels import normalise_labels
 from .splits import stratified_holdout
 from .table import listing
-lazy from .filled import write_filled_tables
+lazy from .filled import Guess, write_filled_tables
 
 SAMPLES: Mapping[str, str] = {"sample": "en.csv", "sample-ko": "ko.csv"}
 
@@ -44,11 +44,12 @@ class Corpus:
         """The labels of rows that are not unlabelled."""
         return [self.labels[row] or "" for row in rows]
 
-    def write_filled(self, folder: str | Path, predicted: Sequence[str]) -> list[Path]:
+    def write_filled(self, folder: str | Path, predicted: Sequence[Guess]) -> list[Path]:
         """Write each table with blank labels to `folder`, filled in from one prediction a row."""
         if len(predicted) != len(self.texts):
             raise ValueError(f"Expected {len(self.texts)} predictions, got {len(predicted)}.")
-        answers = [(blank, predicted[row]) for row, blank in self.blanks.items()]
+        blanks = self.blanks.items()  # a row with no text, such as a total, stays blank
+        answers = [(blank, predicted[row]) for row, blank in blanks if self.texts[row].strip()]
         return write_filled_tables(Path(folder), answers)
 
 

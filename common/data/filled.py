@@ -10,25 +10,30 @@ from .labels import trim_label
 from .table import Table
 from .write import write_table
 
+type Guess = tuple[str, float]  # a label, and its probability
 
-def write_filled_tables(folder: Path, answers: Iterable[tuple[Blank, str]]) -> list[Path]:
+
+def write_filled_tables(folder: Path, answers: Iterable[tuple[Blank, Guess]]) -> list[Path]:
     """Write each table that has an answer as `<name>.filled.<extension>`."""
-    by_table: dict[int, tuple[Table, dict[int, str]]] = {}
-    for (table, position), label in answers:
-        by_table.setdefault(id(table), (table, {}))[1][position] = str(label)
+    by_table: dict[int, tuple[Table, dict[int, Guess]]] = {}
+    for (table, position), guess in answers:
+        by_table.setdefault(id(table), (table, {}))[1][position] = guess
     paths: list[Path] = []
-    for table, labels in by_table.values():
+    for table, guesses in by_table.values():
         path = folder / f"{uncompressed(Path(table.source)).stem}.filled{table.layout.suffix}"
         if path.name.casefold() in [other.name.casefold() for other in paths]:
             path = path.with_stem(f"{path.stem}-{len(paths) + 1}")
-        _write(path, table, labels)
+        _write(path, table, guesses)
         paths.append(path)
     return paths
 
 
-def _write(path: Path, table: Table, predicted: dict[int, str]) -> None:
-    positions = range(len(table))
-    flags = {GUESSED_COLUMN: [position in predicted for position in positions]}
+def _write(path: Path, table: Table, guesses: dict[int, Guess]) -> None:
+    positions, predicted = range(len(table)), {p: str(label) for p, (label, _) in guesses.items()}
+    flags = {
+        GUESSED_COLUMN: [p in guesses for p in positions],
+        "label_probability": [round(guesses[p][1], 4) if p in guesses else None for p in positions],
+    }
     if not table.has("label"):
         write_table(path, table, {"label": [predicted.get(p) for p in positions]} | flags)
         return

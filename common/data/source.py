@@ -59,7 +59,7 @@ def read_lines(path: Path, encoding: str | None, *, any_length: bool = False) ->
         raise InputError(
             f"{path}, line {number}: the text is not valid {encoding}. Name its encoding with "
             "--encoding. Excel usually writes cp949 in Korea, cp1252 in western Europe and the "
-            "Americas, and utf-16 for 'Unicode Text'."
+            "Americas, and utf-16 for 'Unicode Text'. All files of a command must share it."
         ) from None
     if lines:
         lines[0] = lines[0].lstrip("\ufeff")

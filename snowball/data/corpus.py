@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 from ...common.data.kinds import PROSE, TABLES
 from ...common.data.read import files_of_kind, is_hub_name
 from ...common.data.source import plain_name, read_lines
+from ...common.data.table import listing
 from ...common.errors import InputError
 from ...common.training.progress import note
 from ..config import ENGLISH_NER
@@ -31,6 +32,7 @@ class NameSource:
         if not texts:
             raise InputError(f"{where} is empty: it has no text. Check that it was saved whole.")
         if found := pairs_in(texts, self._finder()):
+            self._note_unpaired(found)
             return found
         file, first = texts[0][1]
         rows = f"from row {first} of {file} to row {texts[-1][1][1]} of {texts[-1][1][0]}"
@@ -38,6 +40,13 @@ class NameSource:
         if not self.listed:
             cure = "List them with --names, one a line"
         raise InputError(f"{where} has no sentence with a pair of names, {rows}. {cure}.")
+
+    def _note_unpaired(self, found: Labelled) -> None:
+        if unpaired := sorted(set(self.listed) - {each.head for each in found.instances}):
+            note(
+                f"Of the listed names, these stand beside no other in any sentence: "
+                f"{listing(unpaired)}. Letter case and spelling must be those of the text."
+            )
 
     def _finder(self) -> NameFinder:
         if self.listed:

@@ -71,6 +71,7 @@ class Job:
     pool: Pool
     episodes: list[Episode]
     negatives: Labelled
+    rejected: Labelled  # those of the negatives that later corrections inherit
     names: Mapping[str, str] = field(default_factory=dict)
     inputs: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -86,7 +87,8 @@ class Job:
 def load_job(request: Request, reader: Reader, config: SnowballConfig) -> Job:
     """Read the small files first, so that a fault in them is named at once."""
     examples = reader.labelled(request.examples) if request.examples else Labelled()
-    negatives = _negatives(request, reader, examples)
+    rejected = sum(map(reader.rejected, request.rejected), Labelled())
+    negatives = _negatives(request, reader, examples, rejected)
     test = reader.labelled(request.test) if request.test else None
     names = NameSource(
         read_names(Path(request.names), reader.encoding) if request.names else (),
@@ -143,16 +145,18 @@ def load_job(request: Request, reader: Reader, config: SnowballConfig) -> Job:
         pool=pool,
         episodes=episodes,
         negatives=negatives,
+        rejected=rejected,
         names=dataset.names,
         inputs=inputs,
         notes=notes,
     )
 
 
-def _negatives(request: Request, reader: Reader, examples: Labelled) -> Labelled:
+def _negatives(
+    request: Request, reader: Reader, examples: Labelled, rejected: Labelled
+) -> Labelled:
     negatives = reader.labelled(request.negatives) if request.negatives else Labelled()
-    for path in request.rejected:
-        negatives += reader.rejected(path)
+    negatives += rejected
     positive = {each.statement for each in examples.instances}
     for instance, (file, row) in zip(negatives.instances, negatives.sources, strict=True):
         if instance.statement in positive:

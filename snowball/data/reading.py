@@ -14,6 +14,7 @@ from .labelled import Labelled
 from .rows import make_instance
 
 REJECT_COLUMN = "reject"
+REJECTED = "rejected.csv"
 
 _OPTIONAL = {
     "head": ("head", "h"),
@@ -56,14 +57,19 @@ class Reader:
         return {split: from_table(table) for split, table in tables.items()}
 
     def rejected(self, path: str | Path) -> Labelled:
-        """Read the rows that have a mark in the column `reject`; without that column, all rows."""
+        """Read the rows that have a mark in the column `reject`; without that column, all rows.
+
+        A run's table brings along what had been rejected before that run.
+        """
         table = Reader(None, self.encoding).table(path)
         rows = from_table(table)
         if not table.has("reject"):
             return rows
         marks = enumerate(table.column("reject"))
         if marked := [row for row, mark in marks if name_key(mark) not in _NOT_MARKED]:
-            return rows.take(marked)
+            earlier = Path(path).with_name(REJECTED)
+            is_inherited = earlier.is_file() and not earlier.samefile(path)
+            return rows.take(marked) + (Reader().labelled(earlier) if is_inherited else Labelled())
         raise InputError(
             f"{path} rejects nothing: its column {REJECT_COLUMN!r} is blank. Put an x there in "
             "each row that is wrong."

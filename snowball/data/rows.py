@@ -43,8 +43,10 @@ def as_instances(rows: Any, what: str) -> list[Instance]:
     """Take instances, (text, head, tail) triples or mappings, as Python's callers give them."""
     if isinstance(rows, str | Mapping | Instance):
         raise InputError(f"The {what} must be a list of (text, head, tail), and not a single one.")
+    if hasattr(rows, "columns"):  # iterating over a data frame would give its header
+        raise InputError(f"The {what} is a data frame. Give `frame[[text, head, tail]].values`.")
     instances = []
-    for number, row in enumerate(rows, start=1):
+    for number, row in enumerate(rows.tolist() if hasattr(rows, "tolist") else rows, start=1):
         try:
             instances.append(_from_row(row))
         except InputError as error:

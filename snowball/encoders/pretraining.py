@@ -50,7 +50,21 @@ class Pretrained:
 def pretrain(
     encoder: InstanceEncoder, old: OldRelations, config: SnowballConfig, checkpoints: Checkpoints
 ) -> Pretrained:
-    """Train `encoder` on all but the held-out relations, unless the cache has the result."""
+    """Train `encoder` on all but the held-out relations, unless the cache has the result.
+
+    Rewinding keeps more of what suits relations unlike the old ones (Wortsman et al. 2022).
+    """
+    start = deepcopy(list(encoder.parameters())) if config.rewind else []
+    pretrained = _trained_once(encoder, old, config, checkpoints)
+    for trained in {pretrained.encoder, pretrained.siamese_encoder} if start else ():
+        for after, before in zip(trained.parameters(), start, strict=True):
+            after.data.lerp_(before.data, config.rewind)
+    return pretrained
+
+
+def _trained_once(
+    encoder: InstanceEncoder, old: OldRelations, config: SnowballConfig, checkpoints: Checkpoints
+) -> Pretrained:
     old = old.without(old.held_out(config.held_out))
     content = [repr((digest(part.instances), part.relations)) for part in (old.part_a, old.part_b)]
     settings = repr([getattr(config, name) for name in _SETTINGS])

@@ -138,6 +138,12 @@ def test_out_of_memory_names_the_option(sample, tiny_bert, monkeypatch, place, o
         BertGCN(encoder=str(tiny_bert), **SHORT).fit(sample.texts, sample.labels)
 
 
+def test_a_text_with_no_known_word_gets_no_sure_answer(sample, tiny_bert):
+    model = BertGCN(encoder=str(tiny_bert), **LEARNING).fit(sample.texts[:80], sample.labels[:80])
+    model._frozen.branch.head.bias.data[0], model._weights[1] = 50, 1
+    assert (model.predict_proba(["", "the coach"]).max(axis=1) > 0.9).tolist() == [False, True]
+
+
 def test_the_command(repro, tiny_roberta, tmp_path):
     options = "--encoder", tiny_roberta, "--lambda", "0.5", "--epochs", "1", "--max-length", "16"
     record = json.loads(repro("bertgcn", *options, "--out", "run", "--json").stdout)

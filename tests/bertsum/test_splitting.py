@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from nlprepro.bertsum.document import Document, as_documents
-from nlprepro.bertsum.splitting import LONGEST_SENTENCE
+from nlprepro.bertsum.splitting import LONGEST_SENTENCE, split_sentences
 from nlprepro.common.errors import InputError
 
 PROSE = [
@@ -136,3 +136,14 @@ def test_korean_headings_and_bullets():
     found = document.sentences()
     assert [found[i] for i in sorted(document.headings)] == ["마을이 살아났다", "사업 개요"]
     assert found[-2:] == ["빈집 증가로 안전 문제 발생", "예산은 12억 원"]
+
+
+def test_a_headline_over_a_byline_is_two_headings():
+    text = "서울시, 심야버스 노선 확대\n김민수 기자 minsu\n\n서울시는 노선을 늘린다. 요금은 같다."
+    spans, headings = split_sentences(text)
+    assert (len(spans), headings) == (4, {0, 1})
+
+
+def test_markdowns_front_matter_is_left_out():
+    text = "---\ntitle: Cache notes\ndate: 2027-01-02\n---\nWe moved it. It works."
+    assert [text[a:b] for a, b in split_sentences(text)[0]] == ["We moved it.", "It works."]

@@ -117,10 +117,15 @@ def test_a_korean_job_and_its_rejections(snowball, repro, korean, tmp_path):
     assert "rejects nothing" in snowball(*job, "--rejected", "run/facts.csv", status=2).stderr
     added = read_csv(tmp_path / "run/additions.csv")
     write_csv(tmp_path / "checked.csv", [added[0] | {"reject": "x"}, *added[1:]])
-    assert "1 negatives" in snowball(*job, "--rejected", "checked.csv", "--out", "run").stdout
+    assert "1 negative," in snowball(*job, "--rejected", "checked.csv", "--out", "run").stdout
     kept = read_csv(tmp_path / "run/additions.csv") + read_csv(tmp_path / "run/facts.csv")
     statements = [[row[key] for key in ("text", "head", "tail")] for row in (added[0], *kept)]
     assert statements[0] not in statements[1:]
+
+    first, *others = read_csv(tmp_path / "run/facts.csv")
+    write_csv(tmp_path / "run/facts.csv", [first | {"reject": "x"}, *others])
+    assert "2 negatives" in snowball(*job, "--rejected", "run/facts.csv", "--out", "run").stdout
+    assert len(read_csv(tmp_path / "run/rejected.csv")) == 2
 
 
 def test_names_come_from_a_named_entity_model(snowball, encoder, tmp_path):

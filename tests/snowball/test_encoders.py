@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from torch.nn.utils import parameters_to_vector
 
 from nlprepro import InputError
 from nlprepro.common.encoder.names import SMALL_ENGLISH
@@ -164,3 +165,16 @@ def test_bad_word_vectors_are_named(tmp_path, content):
     (tmp_path / "v.txt").write_text(content)
     with pytest.raises(InputError, match=r"v\.txt, line 2: expected a word and 2 numbers"):
         read_word_vectors(tmp_path / "v.txt")
+
+
+def test_rewinding_undoes_its_share_whether_trained_or_cached(prepared, monkeypatch, tmp_path):
+    monkeypatch.setenv("REPRO_CACHE", str(tmp_path))
+
+    def weights(rewind):
+        ground = prepared("short", pretrain_steps=2, pretrain_rate=0.01, rewind=rewind)[1].ground
+        return parameters_to_vector(ground.encoder.parameters()).detach()
+
+    quarter, trained, half, again = map(weights, (0.25, 0, 0.5, 0.25))
+    assert (half - trained).abs().max() > 1e-3
+    assert (half - trained).numpy() == pytest.approx(2 * (quarter - trained).numpy(), abs=1e-6)
+    assert again.equal(quarter)

@@ -79,7 +79,8 @@ def _own(records: Records) -> list[Block]:
     ]
     caption = (
         "Five examples; the other queries are 50 of each validation relation, so there are no near "
-        "misses among them. One run, in percent. Whether a sentence is explicit is model-labelled."
+        "misses among them. One run, in percent. The last column counts sentences whose pair has "
+        "the relation, though they do not state it; that is model-labelled."
     )
     return [Table(header, rows, caption, range(2, 8))]
 

@@ -113,7 +113,7 @@ def _label_guided(records: Records) -> Iterator[Block]:
         "Corpus rows",
         "Added in phase 1",
         "In phase 2",
-        "True queries' pairs in S",
+        "True queries with an accepted pair",
     ]
     caption = (
         "With 5 examples. The label-guided pool is the authors' phase 2: it draws candidates by "

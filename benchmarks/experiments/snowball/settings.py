@@ -43,6 +43,11 @@ _EXPERIMENTS = {
         ("`short`", "short", {"recipe": "short", "variants": _SHORT}),
         ("`tuned`", "tuned", {"recipe": "tuned", "variants": _WITH_OLD}),
         (
+            "`tuned --rewind 0`",
+            "unrewound",
+            {"recipe": "tuned", "rewind": 0, "variants": _AS_IT_IS},
+        ),
+        (
             "`tuned`, no old relations",
             "own",
             {"recipe": "tuned", "pretraining": "frozen", "old": False, "variants": _TUNED},

@@ -63,8 +63,11 @@ def test_a_test_file_without_labels_is_predicted_and_not_scored(save, tmp_path):
     corpus = load_corpus(tmp_path / "set")
     assert Counter(corpus.splits) == {"train": 16, "test": 4, "unlabelled": 1}
     assert corpus.notes[0].startswith("test.csv has no column 'label'")
-    [path] = corpus.write_filled(tmp_path / "out", ["y"] * 21)
-    assert path.read_text("utf-8-sig") == "id,text,label,label_is_predicted\n1,new,y,true\n"
+    [path] = corpus.write_filled(tmp_path / "out", [("y", 0.75)] * 21)
+    assert (
+        path.read_text("utf-8-sig")
+        == "id,text,label,label_is_predicted,label_probability\n1,new,y,true,0.75\n"
+    )
 
 
 def test_class_folders_even_with_a_class_called_train(save, tmp_path):
@@ -160,35 +163,39 @@ def test_unknown_datasets_and_unusable_folders(save, tmp_path):
 
 
 def test_nothing_is_written_without_blanks(save, tmp_path):
-    assert load_corpus(save("a.csv", TWENTY)).write_filled(tmp_path / "out", ["x"] * 20) == []
+    assert (
+        load_corpus(save("a.csv", TWENTY)).write_filled(tmp_path / "out", [("x", 0.75)] * 20) == []
+    )
     assert not (tmp_path / "out").exists()
 
 
 def test_a_csv_comes_back_with_only_its_blanks_filled(save, tmp_path):
-    corpus = load_corpus(save("a.csv", "id;Label;text\n01;X ;a\n02;x;b\n03;y;c\n04; ;d\n"))
-    [path] = corpus.write_filled(tmp_path / "out", ["y"] * 4)
+    corpus = load_corpus(save("a.csv", "id;Label;text\n01;X ;a\n02;x;b\n03;y;c\n04; ;d\nTotal;;\n"))
+    [path] = corpus.write_filled(tmp_path / "out", [("y", 0.75)] * len(corpus.texts))
     assert path.name == "a.filled.csv"
     assert path.read_text("utf-8-sig").splitlines() == [
-        "id;Label;text;label_is_predicted",
-        "01;X ;a;false",
-        "02;x;b;false",
-        "03;y;c;false",
-        "04;y;d;true",
+        "id;Label;text;label_is_predicted;label_probability",
+        "01;X ;a;false;",
+        "02;x;b;false;",
+        "03;y;c;false;",
+        "04;y;d;true;0.75",
+        "Total;;;false;",
     ]
 
 
 def test_filling_follows_the_rows_through_a_limit(save, tmp_path):
     corpus = load_corpus(save("a.csv", TWENTY + "p,\nq,\nr,\n"), limit=2)
-    [path] = corpus.write_filled(tmp_path, [text.upper() for text in corpus.texts])
+    [path] = corpus.write_filled(tmp_path, [(text.upper(), 0.75) for text in corpus.texts])
     sampled = {corpus.texts[row] for row in corpus.rows("unlabelled")}
     assert path.read_text().splitlines()[21:] == [
-        f"{text},{text.upper()},true" if text in sampled else f"{text},,false" for text in "pqr"
+        f"{text},{text.upper()},true,0.75" if text in sampled else f"{text},,false,"
+        for text in "pqr"
     ]
 
 
 def test_two_tables_of_one_name_both_come_back(save, tmp_path):
     corpus = load_corpus(save("a/x.csv", TWENTY + "p,\n"), test=save("b/x.csv", TWENTY + "q,\n"))
-    paths = corpus.write_filled(tmp_path, ["x"] * 42)
+    paths = corpus.write_filled(tmp_path, [("x", 0.75)] * 42)
     assert [path.name for path in paths] == ["x.filled.csv", "x.filled-2.csv"]
 
 
@@ -205,10 +212,12 @@ def test_numeric_labels_come_back_as_numbers(save, tmp_path):
     pq.write_table(pa.Table.from_pylist(records, schema), tmp_path / "a.parquet")
 
     def filled(name):
-        return load_corpus(tmp_path / name).write_filled(tmp_path / "out", ["0"] * 4)[0]
+        return load_corpus(tmp_path / name).write_filled(tmp_path / "out", [("0", 0.75)] * 4)[0]
 
-    expected = {"text": "d", "label": 0, "label_is_predicted": True}
-    assert list(openpyxl.load_workbook(filled("a.xlsx"))["리뷰"].values)[-1] == ("d", 0, True)
+    expected = {"text": "d", "label": 0, "label_is_predicted": True, "label_probability": 0.75}
+    assert list(openpyxl.load_workbook(filled("a.xlsx"))["리뷰"].values)[-1] == (
+        *expected.values(),
+    )
     assert json.loads(filled("a.json").read_text())[-1] == expected
     parquet = pq.read_table(filled("a.parquet"))
     assert (parquet.to_pylist()[-1], parquet["label"].type) == (expected, pa.int8())
