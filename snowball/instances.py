@@ -4,12 +4,14 @@ import hashlib
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 lazy import numpy as np
 
 type Span = tuple[int, int]
 
+RECENT = 4096  # texts and names; the rounds ask about the accepted ones again and again
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
@@ -113,10 +115,12 @@ class CorpusIndex:
         return [row for row in rows if self.instances[row].statement in statements]
 
 
+@lru_cache(RECENT)
 def _letters(text: str) -> str:
     return _NOT_A_LETTER.sub("", text.casefold())
 
 
+@lru_cache(RECENT)
 def _name_key(name: str) -> str:
     # Punctuation stays: C, C# and C++ are three names.
     return "".join(name.casefold().split())

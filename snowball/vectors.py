@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numba
 import numpy as np
 import torch
 
@@ -61,13 +62,30 @@ def in_blocks(
 
 def products(weights: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     """Give (weights, vectors) inner products, in one pass over the vectors."""
-    left, right = torch.from_numpy(weights).float(), torch.from_numpy(vectors)
-    step = max(BLOCK_VALUES // vectors.shape[1], 1)
-    results, wide = torch.empty(len(left), len(right)), torch.empty(step, vectors.shape[1])
-    for start in range(0, len(right), step):
-        block = right[start : start + step]
-        results[:, start : start + step] = left @ wide[: len(block)].copy_(block).T
-    return results.numpy()
+    weights = weights.astype(np.float32)
+    if len(weights) == 1 and vectors.dtype == np.float16:
+        return _half_products(weights[0] * np.float32(2.0**112), vectors.view(np.int16))[None]
+    step, columns = max(2 * BLOCK_VALUES // vectors.shape[1], 1), weights.T.copy()
+    results = np.empty((len(weights), len(vectors)), np.float32)
+    for start in range(0, len(vectors), step):
+        results[:, start : start + step] = (as_float32(vectors[start : start + step]) @ columns).T
+    return results
+
+
+@numba.njit(cache=True, fastmath=True)
+def _half_products(weights: np.ndarray, bits: np.ndarray) -> np.ndarray:
+    """A float16's bits, moved to their places in a float32, give its value over 2^112.
+
+    Widened in registers, each value crosses the memory bus once, at half its width.
+    """
+    results = np.empty(len(bits), np.float32)
+    for row in range(len(bits)):
+        total = np.float32(0)
+        for j in range(len(weights)):
+            moved = np.int32((np.int32(bits[row, j]) << 13) & ~0x70000000)
+            total += weights[j] * moved.view(np.float32)
+        results[row] = total
+    return results
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

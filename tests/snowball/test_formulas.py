@@ -12,6 +12,7 @@ from nlprepro.snowball.instances import CorpusIndex, Instance
 from nlprepro.snowball.rsn import Siamese, draw_batch, pairs_of
 from nlprepro.snowball.scores import best_threshold, mean_scores, score
 from nlprepro.snowball.tuned_ball import wrong_way
+from nlprepro.snowball.vectors import products
 from nlprepro.snowball.whitening import Whitening
 
 
@@ -110,3 +111,13 @@ def test_breds_learns_a_pattern_and_minds_the_order(tmp_path):
     ]
     found = breds.confidence(model.represent(queries), [pattern], 0.5)
     assert found == pytest.approx([0.5 * 0.6, 0, 0])
+
+
+@pytest.mark.parametrize("n_weights", [1, 3])
+def test_products_read_every_finite_float16_exactly(n_weights):
+    values = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    values = values[np.isfinite(values), None]
+    assert (products(np.full((n_weights, 1), 2.0), values) == 2 * values.T.astype(float)).all()
+    rng = np.random.default_rng(0)
+    weights, vectors = rng.normal(size=(n_weights, 70)), rng.normal(size=(9, 70)).astype(np.float16)
+    assert products(weights, vectors) == pytest.approx(weights @ vectors.T, abs=1e-4)
