@@ -15,6 +15,9 @@ from .dropout import dropout
 
 IMPLEMENTATION = "nlprepro_packed"
 LENGTH_STEP = 16
+SCORES_AT_ONCE = 2**19  # so that they stay in a core's cache
+
+_HAS_AMX = torch.cpu.get_capabilities().get("amx_bf16", False)
 
 
 class Layout:
@@ -97,11 +100,17 @@ class _Spread(torch.autograd.Function):
 
 
 def _attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, rate: float) -> Tensor:
-    if not rate:  # the fused kernel has no dropout on processors
+    """On processors the fused kernel has no dropout, and in bf16 it is slow without AMX."""
+    if not rate and (query.dtype != torch.bfloat16 or _HAS_AMX):
         return scaled_dot_product_attention(query, key, value, mask)
-    scores = (query * query.shape[-1] ** -0.5) @ key.mT
-    scores += torch.where(mask, 0.0, -torch.inf).to(scores.dtype)
-    return dropout(scores.softmax(dim=-1), rate) @ value
+    bias = torch.where(mask, 0.0, -torch.inf).to(query.dtype).expand(-1, query.shape[1], -1, -1)
+    n_heads = max(SCORES_AT_ONCE // (query.shape[2] * key.shape[2]), 1)
+    parts = query * query.shape[-1] ** -0.5, key, value, bias
+    contexts = [
+        dropout((q @ k.mT).add_(b).softmax(dim=-1), rate) @ v
+        for q, k, v, b in zip(*(each.flatten(0, 1).split(n_heads) for each in parts), strict=True)
+    ]
+    return (torch.cat(contexts) if contexts[1:] else contexts[0]).view(query.shape)
 
 
 def _forward(
