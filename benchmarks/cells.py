@@ -1,7 +1,8 @@
 """Writing records' figures into a table's cells."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, stdev
+from typing import Any
 
 from ..common.runs.record import Record
 
@@ -28,6 +29,9 @@ def spread(values: Sequence[float]) -> str:
 
 def machines(records: Iterable[Record]) -> list[str]:
     """Say what some timings were taken on."""
-    on_cpu, on_gpu = "Measured on {processor}, with {threads} threads.", "Measured on {gpu}."
-    places = [record.environment for record in records]
-    return sorted({(on_gpu if "gpu" in each else on_cpu).format_map(each) for each in places})
+    return sorted({f"Measured on {_machine(record.environment)}." for record in records})
+
+
+def _machine(place: Mapping[str, Any]) -> str:
+    lacks = " without bf16" * (place.get("native_bf16") is False)
+    return place.get("gpu") or f"{place['processor']}{lacks}, with {place['threads']} threads"

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/classify.md"])
@@ -14,19 +15,27 @@ def test_the_python_example_runs(page, tmp_path, monkeypatch):
     assert names["model"].predict(["great plot", "so dull"]).tolist() == ["good", "bad"]
 
 
-@pytest.mark.parametrize(
-    "page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda p: p.name
-)
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_readmes_figures_are_in_the_tables_that_it_links_to():
-    results = (ROOT / "README.md").read_text("utf-8").split("## Results")[1].split("\n## ")[0]
-    items = results.split("\n- ")
-    assert len(items) > 1
-    for item in items:
-        links = re.findall(r"\((benchmarks/tables/[^)]+)\)", item)
-        tables = "".join((ROOT / link).read_text("utf-8") for link in links)
-        assert set(re.findall(r"\d+\.\d+", item)) <= set(re.findall(r"\d+\.\d+", tables)), item
+def figures(text):
+    return re.findall(r"\d+\.\d+", text)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if "\n## Results" in p.read_text("utf-8")], ids=lambda p: p.name
+)
+def test_a_pages_results_are_in_the_tables_that_it_links_to(page):
+    """Other tests hold those tables equal to the records. The README links item by item."""
+    results = page.read_text("utf-8").split("\n## Results")[1].split("\n## ")[0]
+    for item in results.split("\n- ") if page.name == "README.md" else [results]:
+        links = re.findall(r"\(([./]*benchmarks/tables/[^)]+)\)", item)
+        assert links
+        tables = "".join((page.parent / link).read_text("utf-8") for link in links)
+        assert set(figures(item)) <= set(figures(tables)), item
+        for row in re.findall(r"^\|.*", item, re.MULTILINE):  # cells keep their order
+            in_order = r"(?:\D.*)?\D".join(map(re.escape, figures(row)))
+            assert re.search(in_order, tables), row

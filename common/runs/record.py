@@ -22,6 +22,7 @@ from ..errors import InputError
 from ..files import replacing
 from ..training.progress import printable_json
 lazy from ..training.device import choose_device
+lazy from ..training.precision import uses_bf16
 
 FORMAT = 1
 SAMPLE_NOTE = "The sample is small and model-written: a demonstration only."
@@ -185,6 +186,7 @@ def environment(device: str = "cpu") -> dict[str, Any]:
         "platform": f"{platform.system()} {platform.machine()}",
         "processor": _processor(),
         "device": str(chosen),
+        "native_bf16": uses_bf16("auto", chosen),
         "threads": torch.get_num_threads(),
     } | ({"gpu": torch.cuda.get_device_name(chosen)} if chosen.type == "cuda" else {})
 

@@ -36,10 +36,12 @@ def _draw(records: Records) -> list[Block]:
             ]
             for record in found
             for key, way in _WAYS.items()
+            if key in record.seconds
         ]
     caption = (
         "MiniLM's mean vectors of training texts, up to 256 tokens, tokenising included. Accuracy "
-        "is that of a logistic regression on them, in five folds."
+        "is that of a logistic regression on them, in five folds. Ours is in bf16 where the "
+        "processor has it, and only there is the peer timed in bf16 too."
     )
     header = ["Dataset", "Way", "Texts a second", "Ours against it", "Accuracy"]
     return [

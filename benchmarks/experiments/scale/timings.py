@@ -102,8 +102,9 @@ def inference(dataset: str, seed: int, *, n_texts: int) -> Record:
             encoder.tokenise(some, SENTENCE_TOKENS), "mean"
         ).numpy(),
         "default": sentence_transformer(SMALL_ENGLISH, bf16=False),
-        "bf16": sentence_transformer(SMALL_ENGLISH, bf16=True),
     }
+    if encoder.bf16:  # emulated, it would be no fair peer
+        ways["bf16"] = sentence_transformer(SMALL_ENGLISH, bf16=True)
     seconds, accuracy = {}, {}
     for name, encode in ways.items():
         encode(pick(corpus.texts, rows[-N_WARM_UP:]))
