@@ -11,12 +11,12 @@ import numpy as np
 from ..common.data.choosing import SPLITS, TEST_SHARE, Kind, check_limit, identify
 from ..common.data.download import data_home, fetch
 from ..common.data.read import SPLIT_NAMES, is_hub_name, read_splits, read_table
+from ..common.data.sentences import ends_sentence
 from ..common.data.splits import stratified_holdout
 from ..common.data.table import Table, cell_text, listing, name_key
 from ..common.errors import InputError
 from .datasets import BENCHMARKS
 from .document import Document, Pair, as_document, as_references
-from .splitting import ends_sentence
 
 TEXT_COLUMNS = ("article", "text", "document", "source")
 SUMMARY_COLUMNS = ("highlights", "summary", "target")

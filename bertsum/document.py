@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from ..common.data.sentences import Span, split_sentences, trimmed
 from ..common.data.table import tidy
 from ..common.errors import InputError
-from .splitting import Span, split_sentences, trimmed
 
 MOST_CHARACTERS = 10_000_000
 

@@ -21,6 +21,7 @@ from .config import CNN, SnowballConfig
 from .data.corpus import NameSource
 from .data.labelled import Labelled
 from .data.old import OldRelations
+from .data.raw_text import by_rows
 from .data.rows import Row, as_instances
 from .encoders.loading import encoder_name, new_encoder, saved_encoder
 from .facts import Fact, find_facts
@@ -201,7 +202,7 @@ def _corpus(
     listed = [tidy(name).strip() for name in names if name.strip()]
     source = NameSource(listed, [n for e in examples for n in (e.head, e.tail)], device=device)
     texts = ((tidy(text), ("the corpus", row)) for row, text in enumerate(rows, start=1))
-    return source.pairs(texts, "The corpus").instances
+    return source.pairs(by_rows(texts), "The corpus").instances
 
 
 def _old(

@@ -1,19 +1,19 @@
 """The corpus T: tables whose rows name a pair, or raw text, in a file or a folder."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from ...common.data.kinds import PROSE, TABLES
 from ...common.data.read import files_of_kind, is_hub_name
-from ...common.data.source import plain_name, read_lines
-from ...common.data.table import listing
+from ...common.data.source import plain_name, read_lines, read_text
+from ...common.data.table import listing, tidy
 from ...common.errors import InputError
 from ...common.training.progress import note
 from ..config import ENGLISH_NER
 from .labelled import Labelled
 from .mentions import NameList
-from .raw_text import NameFinder, Source, pairs_in, paragraphs
+from .raw_text import NameFinder, Source, by_rows, pairs_in, sentences_in
 from .reading import Reader, from_table, has_names
 lazy from .ner import EntityModel
 
@@ -27,15 +27,14 @@ class NameSource:
     ner: str | None = None
     device: str = "auto"
 
-    def pairs(self, texts: Iterable[tuple[str, Source]], where: object) -> Labelled:
-        texts = [(text, source) for text, source in texts if text.strip()]
-        if not texts:
+    def pairs(self, sentences: Sequence[tuple[str, Source]], where: object) -> Labelled:
+        if not sentences:
             raise InputError(f"{where} is empty: it has no text. Check that it was saved whole.")
-        if found := pairs_in(texts, self._finder()):
+        if found := pairs_in(sentences, self._finder()):
             self._note_unpaired(found)
             return found
-        file, first = texts[0][1]
-        rows = f"from row {first} of {file} to row {texts[-1][1][1]} of {texts[-1][1][0]}"
+        (file, first), (last_file, last) = sentences[0][1], sentences[-1][1]
+        rows = f"from row {first} of {file} to row {last} of {last_file}"
         cure = "Check that --names spells them as the text does"
         if not self.listed:
             cure = "List them with --names, one a line"
@@ -66,16 +65,17 @@ def read_corpus(source: str | Path, reader: Reader, names: NameSource) -> Labell
     found, raw = Labelled(), []
     for name, path in paths.items():
         if _is_prose(path, reader):
-            raw.append([(text, (name, line)) for text, line in paragraphs(path, reader.encoding)])
+            text = tidy(read_text(path, reader.encoding))
+            raw.append([(sentence, (name, line)) for sentence, line in sentences_in(text)])
         elif (special := reader.special(path)) is not None:
             found += special.from_file(name)
         elif has_names(table := reader.table(path)):
             found += from_table(table).from_file(name)
         else:
             sources = [(name, row) for row in table.row_numbers]
-            raw.append(zip(table.column("text"), sources, strict=True))
+            raw.append(by_rows(zip(table.column("text"), sources, strict=True)))
     if raw:
-        found += names.pairs((text for texts in raw for text in texts), source)
+        found += names.pairs([*sentences for sentences in raw], source)
     if not found:
         raise InputError(f"{source} has no sentence with a pair of names. Give another corpus.")
     return found

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
-lazy import sentencex
-
 from ...common.data.read import read_table
+from ...common.data.sentences import split_sentences
 from ...common.data.source import plain_name, read_lines
 from ...common.data.table import tidy
 from ...common.errors import InputError
@@ -15,11 +14,10 @@ from ..instances import Instance, Span
 from .labelled import Labelled
 
 NEIGHBOURS = 8  # a name is paired with this many of those after it, so a long list stays cheap
-LONGEST_SENTENCE = 2000  # characters
 
 type Source = tuple[str, int]
 
-_HANGUL = re.compile("[가-힣]")
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 class NameFinder(Protocol):
@@ -28,23 +26,16 @@ class NameFinder(Protocol):
         ...
 
 
-def paragraphs(path: str | Path, encoding: str | None) -> Iterator[tuple[str, int]]:
-    """Yield a file's lines and their numbers, joining those that were wrapped in a sentence."""
-    lines = [tidy(line).strip() for line in read_lines(Path(path), encoding)]
-    longest = max(map(len, lines), default=0)
-    start = 0
-    for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=False), start=1):
-        is_full = longest <= 120 and len(line) >= max(0.7 * longest, 40)
-        is_open = line and line.rstrip("\"'”’)")[-1:] not in ".!?。"
-        if not (following and is_open and (is_full or following[0].islower())):
-            if text := " ".join(lines[start:number]):
-                yield text, start + 1
-            start = number
+def sentences_in(text: str) -> Iterator[tuple[str, int]]:
+    """Yield each sentence, unwrapped, with the number of the line on which it starts."""
+    line, done = 1, 0
+    for start, end in split_sentences(text)[0]:
+        line, done = line + len(_LINE_END.findall(text, done, start)), start
+        yield " ".join(text[start:end].split()), line
 
 
-def pairs_in(texts: Iterable[tuple[str, Source]], finder: NameFinder) -> Labelled:
+def pairs_in(sentences: Sequence[tuple[str, Source]], finder: NameFinder) -> Labelled:
     """Give each sentence once for every ordered pair of different names in it."""
-    sentences = [(sentence, source) for text, source in texts for sentence in sentences_of(text)]
     names = finder.find([sentence for sentence, _ in sentences])
     found = Labelled()
     for (sentence, source), spans in zip(sentences, names, strict=True):
@@ -53,17 +44,9 @@ def pairs_in(texts: Iterable[tuple[str, Source]], finder: NameFinder) -> Labelle
     return found
 
 
-def sentences_of(text: str) -> Iterator[str]:
-    language = "ko" if _HANGUL.search(text) else "en"
-    segments = sentencex.segment(language, text)  # pyright: ignore[reportAttributeAccessIssue]
-    for sentence in map(str.strip, segments):
-        while len(sentence) > LONGEST_SENTENCE:  # such as a transcript with no full stops
-            cut = sentence.rfind(" ", LONGEST_SENTENCE // 2, LONGEST_SENTENCE)
-            cut = cut if cut > 0 else LONGEST_SENTENCE
-            yield sentence[:cut]
-            sentence = sentence[cut:].lstrip()
-        if sentence:
-            yield sentence
+def by_rows(texts: Iterable[tuple[str, Source]]) -> list[tuple[str, Source]]:
+    """Split the texts of a table or a list, whose sentences all keep their text's row."""
+    return [(sentence, source) for text, source in texts for sentence, _ in sentences_in(text)]
 
 
 def read_names(path: Path, encoding: str | None) -> list[str]:

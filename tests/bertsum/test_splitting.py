@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from nlprepro.bertsum.document import Document, as_documents
-from nlprepro.bertsum.splitting import LONGEST_SENTENCE, split_sentences
+from nlprepro.common.data.sentences import LONGEST_SENTENCE, split_sentences
 from nlprepro.common.errors import InputError
 
 PROSE = [
