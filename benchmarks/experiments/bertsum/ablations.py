@@ -14,14 +14,14 @@ from ...experiment import Claim, Experiment, Records, ResultTable
 from .scores import TUNED, bounds, experiment, first, rouge1, row, table_of
 
 
-def _short(variant: str, minutes: float = 4, **settings: Any) -> Experiment:
-    return experiment("short", variant, "scitldr", minutes, epochs=1, **settings)
+def _short(variant: str, minutes: float = 3, **settings: Any) -> Experiment:
+    return experiment("short", variant, "scitldr", minutes, epochs=1, most_pairs=1000, **settings)
 
 
 _BASE = _short("transformer")
 _UNPRETRAINED = _short("unpretrained", pretrained=False, head="linear")
 _TWO_SENTENCES = _short("two-sentences", sentences=2)  # one sentence has nothing to block
-_RERANKED = _short("matchsum", 8, rerank=True)
+_RERANKED = _short("matchsum", 6, rerank=True)
 _COMPARISONS: Mapping[str, tuple[str, Mapping[str, Experiment]]] = {
     "heads": (
         "heads",
