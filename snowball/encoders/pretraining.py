@@ -1,13 +1,15 @@
 """Pre-training on the old relations, which is done once and then read from the cache."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
 from ...common.errors import InputError
 from ...common.runs.store import load_model, save_model
@@ -17,9 +19,10 @@ from ...common.training.progress import note
 from ...common.training.ranks import from_first, rank
 from ...common.training.seeding import seeded
 from ..config import CNN, SnowballConfig
-from ..data.old import OldRelations
+from ..data.old import OldRelations, first_of_each
 from ..instances import digest
 from ..rsn import Siamese
+from ..vectors import as_float32
 from .base import InstanceEncoder
 from .cache import cache_folder
 from .loading import saved_encoder
@@ -50,16 +53,31 @@ class Pretrained:
 def pretrain(
     encoder: InstanceEncoder, old: OldRelations, config: SnowballConfig, checkpoints: Checkpoints
 ) -> Pretrained:
-    """Train `encoder` on all but the held-out relations, unless the cache has the result.
-
-    Rewinding keeps more of what suits relations unlike the old ones (Wortsman et al. 2022).
-    """
+    """Train `encoder` on all but the held-out relations, unless the cache has the result."""
     start = deepcopy(list(encoder.parameters())) if config.rewind else []
     pretrained = _trained_once(encoder, old, config, checkpoints)
-    for trained in {pretrained.encoder, pretrained.siamese_encoder} if start else ():
-        for after, before in zip(trained.parameters(), start, strict=True):
-            after.data.lerp_(before.data, config.rewind)
-    return pretrained
+    return _rewound(pretrained, start, config.rewind, old) if start else pretrained
+
+
+def _rewound(
+    pretrained: Pretrained, start: Sequence[Tensor], share: float, old: OldRelations
+) -> Pretrained:
+    """Keep more of what suits relations unlike the old ones (Wortsman et al. 2022).
+
+    Distances shrink with it, so the Siamese network's weights grow to match.
+    """
+    siamese, sample = pretrained.siamese, first_of_each(old.part_a, 4).instances
+
+    def mean_distance() -> float:
+        vectors = as_float32(pretrained.siamese_encoder.encode(sample))
+        return float(vectors.var(axis=0) @ np.abs(siamese.weights)) + 1e-12
+
+    trained_distance = mean_distance()
+    for encoder in {pretrained.encoder, pretrained.siamese_encoder}:
+        for after, before in zip(encoder.parameters(), start, strict=True):
+            after.data.lerp_(before.data, share)
+    weights = siamese.weights * (trained_distance / mean_distance())
+    return replace(pretrained, siamese=replace(siamese, weights=weights))
 
 
 def _trained_once(

@@ -178,3 +178,11 @@ def test_rewinding_undoes_its_share_whether_trained_or_cached(prepared, monkeypa
     assert (half - trained).abs().max() > 1e-3
     assert (half - trained).numpy() == pytest.approx(2 * (quarter - trained).numpy(), abs=1e-6)
     assert again.equal(quarter)
+
+
+def test_rewinding_leaves_the_siamese_network_as_strict(prepared):
+    def mean_logit(rewind):
+        ground = prepared("short", pretrain_rate=0.01, rewind=rewind)[1].ground
+        return 2 * ground.negatives.vectors.var(axis=0) @ ground.siamese.weights
+
+    assert mean_logit(0.8) == pytest.approx(mean_logit(0), rel=0.2)
