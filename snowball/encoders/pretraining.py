@@ -56,28 +56,28 @@ def pretrain(
     """Train `encoder` on all but the held-out relations, unless the cache has the result."""
     start = deepcopy(list(encoder.parameters())) if config.rewind else []
     pretrained = _trained_once(encoder, old, config, checkpoints)
-    return _rewound(pretrained, start, config.rewind, old) if start else pretrained
-
-
-def _rewound(
-    pretrained: Pretrained, start: Sequence[Tensor], share: float, old: OldRelations
-) -> Pretrained:
-    """Keep more of what suits relations unlike the old ones (Wortsman et al. 2022).
-
-    Distances shrink with it, so the Siamese network's weights grow to match.
-    """
+    is_brief = config.pretraining == "shared" and config.encoder != CNN
+    if not (start or is_brief):
+        return pretrained
     siamese, sample = pretrained.siamese, first_of_each(old.part_a, 4).instances
 
-    def mean_distance() -> float:
+    def mean_distance(weights: np.ndarray) -> float:
         vectors = as_float32(pretrained.siamese_encoder.encode(sample))
-        return float(vectors.var(axis=0) @ np.abs(siamese.weights)) + 1e-12
+        return abs(float(vectors.var(axis=0) @ weights)) + 1e-12
 
-    trained_distance = mean_distance()
-    for encoder in {pretrained.encoder, pretrained.siamese_encoder}:
+    as_trained = mean_distance(siamese.weights)
+    _rewind(pretrained, start, config.rewind)
+    # After few small batches, noise has made many weights positive, and those rank outliers first.
+    weights = siamese.weights.clip(max=0) if is_brief else siamese.weights
+    weights = weights * (as_trained / mean_distance(weights))  # so that its thresholds still hold
+    return replace(pretrained, siamese=replace(siamese, weights=weights))
+
+
+def _rewind(pretrained: Pretrained, start: Sequence[Tensor], share: float) -> None:
+    """Keep more of what suits relations unlike the old ones (Wortsman et al. 2022)."""
+    for encoder in {pretrained.encoder, pretrained.siamese_encoder} if start else ():
         for after, before in zip(encoder.parameters(), start, strict=True):
             after.data.lerp_(before.data, share)
-    weights = siamese.weights * (trained_distance / mean_distance())
-    return replace(pretrained, siamese=replace(siamese, weights=weights))
 
 
 def _trained_once(

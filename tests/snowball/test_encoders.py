@@ -186,3 +186,9 @@ def test_rewinding_leaves_the_siamese_network_as_strict(prepared):
         return 2 * ground.negatives.vectors.var(axis=0) @ ground.siamese.weights
 
     assert mean_logit(0.8) == pytest.approx(mean_logit(0), rel=0.2)
+
+
+def test_after_brief_pretraining_no_difference_makes_sentences_more_alike(prepared, monkeypatch):
+    monkeypatch.setattr("nlprepro.snowball.encoders.objectives.SHARED_HEAD_RATE", 0.5)
+    weights = prepared("short", seed=7)[1].ground.siamese.weights
+    assert weights.min() < weights.max() == 0

@@ -23,11 +23,11 @@ def _growth(work: str, dataset: str, command: str, smallest: int, **settings: An
 
 _SPLIT = "rows of each split"
 _GROWTH = [
-    (_SPLIT, _growth("training", "ohsumed", "textgcn --recipe tuned", 300)),
-    (_SPLIT, _growth("training", "mr", "bertgcn --recipe tuned", 150)),
-    (_SPLIT, _growth("training", "open", "probing --task dependencies", 150)),
-    ("corpus rows", _growth("searching", "docred", "snowball", 2000)),
-    (_SPLIT, _growth("training", "scitldr", "bertsum --recipe tuned", 60)),
+    (_SPLIT, _growth("training", "ohsumed", "textgcn --recipe tuned", 200)),
+    (_SPLIT, _growth("training", "mr", "bertgcn --recipe tuned", 80)),
+    (_SPLIT, _growth("training", "open", "probing --task dependencies", 60)),
+    ("corpus rows", _growth("searching", "docred", "snowball", 1000)),
+    (_SPLIT, _growth("training", "scitldr", "bertsum --recipe tuned", 25)),
     ("texts, for TextGCN", _growth("predicting", "mr", "predict", 20_000)),
     ("words of one document", _growth("summarising", "scitldr", "summarize", 10_000)),
 ]
