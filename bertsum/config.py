@@ -37,6 +37,8 @@ class BertSumConfig(EncoderConfig):
             "sentences": 3,
             "blocking": 3,
             "encoder": SMALL_ENGLISH,
+            "pooling": "mean",  # MiniLM gives all markers after the first the same state
+            "output_boost": 20.0,
             "most_pairs": 8000,
             "extractor_epochs": 2,
             "batch_size": 8,
@@ -51,6 +53,7 @@ class BertSumConfig(EncoderConfig):
             "most_sentences": 512,
             "pooling": "mean",
             "cues": True,
+            "output_boost": 10.0,
             "loss": "softmax",
             "visible_oracle": True,
             "stemmed_oracle": True,
@@ -127,6 +130,7 @@ class BertSumConfig(EncoderConfig):
     learning_rate: float | None = option(
         None, "The peak rate; if not set, 0.04 / the encoder's width.", kind=float, above=0
     )
+    output_boost: float = option(1.0, "The output layer's rate over the others'.", above=0)
     schedule: str = option(
         "root",
         "After the warm-up, the rate falls as 1 / √step, or linearly with clipped gradients.",

@@ -18,7 +18,6 @@ from .judge import Judge
 from .lessons import Lesson
 from .matchsum import Candidate, Matcher, Texts, best_candidate, matching_loss
 
-OUTPUT_RATE_FACTOR = 10  # for an output layer that starts at zero
 BLENDS = (10.0, 1.0, 0.3, 0.1, 0.03, 0.0)
 
 type Choice = tuple[Judge, Sequence[Candidate], np.ndarray]  # the last is the extractor's scores
@@ -45,7 +44,7 @@ class Extraction(Objective):
         config, output = self.extractor.config, set(self.extractor.head.output.parameters())
         rate = config.rate(self.extractor.encoder.width)
         others = [p for p in self.extractor.parameters() if p.requires_grad and p not in output]
-        faster = rate * (OUTPUT_RATE_FACTOR if config.cues else 1)
+        faster = rate * config.output_boost
         return [(others, rate), (self.extractor.head.output.parameters(), faster)]
 
     def loss(self, rows: np.ndarray) -> Tensor:

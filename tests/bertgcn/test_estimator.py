@@ -171,6 +171,6 @@ def test_the_first_head_is_a_logistic_regression(sample, tiny_bert):
     branch.probe(tokens, Labelled(np.arange(100), labels))
     vectors = branch.encode(tokens)
     scaled = vectors.double().numpy() / float(vectors.var(dim=0).sum().sqrt())
-    expected = LogisticRegression(C=PROBE_C, tol=1e-9, max_iter=5000).fit(scaled, labels)
+    expected = LogisticRegression(alpha=1 / PROBE_C, tol=1e-9, max_iter=5000).fit(scaled, labels)
     found = branch.head(vectors).softmax(dim=1).detach().numpy()
     assert found == pytest.approx(expected.predict_proba(scaled), abs=2e-3)
