@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from ..common.config import option
 from ..common.encoder.names import BERT_BASE, SMALL_ENGLISH
@@ -91,10 +91,12 @@ class BertGCNConfig(EncoderConfig, GraphConfig):
                 "Nothing would train the graph. Raise --joint-epochs or --graph-epochs."
             )
 
-    @property
-    def reads_raw_text(self) -> bool:
+    @classmethod
+    def resolve(cls, recipe: str, **given: Any) -> Self:
         """The `unicode` cleaner cuts Korean into pairs of characters, which no encoder knows."""
-        return self.raw_text or self.cleaner == "unicode"
+        if str(given.get("cleaner")) == "unicode":
+            given = {"raw_text": True} | given
+        return super().resolve(recipe, **given)
 
     def stage(self, epochs: int, batch_size: int, rate_option: str, **others: Any) -> Schedule:
         shape: dict[str, Any] = {"drop_after_epoch": 30}

@@ -48,7 +48,7 @@ class BertGCN(TextClassifier[BertGCNConfig]):
         self.check_fitted()
         texts = as_texts(texts)
         known = self._frozen.words.encode(texts).lengths > 0
-        if self.config_.reads_raw_text:
+        if self.config_.raw_text:
             tokenizer = self._frozen.branch.encoder.tokenizer
             for row in np.flatnonzero(~known):
                 has_letters = any(map(str.isalpha, texts[row]))

@@ -51,7 +51,7 @@ def fit(task: Task, config: BertGCNConfig, checkpoints: Checkpoints, watch: Stop
         encoder = Encoder.configured(name, config)
         encoder.check_reads(task.texts)
         graph = TextGraph.build(task.texts, config)
-        read = encoder_input(task.texts, graph.words, config.reads_raw_text)
+        read = encoder_input(task.texts, graph.words, config.raw_text)
         tokens, fold = encoder.tokenise(read, config.max_length), _fold(task, config)
         with seeded(config.seed):
             branch = EncoderBranch(encoder, task.n_classes, config.pooling).to(device)

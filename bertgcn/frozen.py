@@ -54,7 +54,7 @@ class FrozenBertGCN(nn.Module):
     def scores(self, texts: Sequence[str]) -> np.ndarray:
         """Give log-probabilities (`SCORES`, texts, classes)."""
         encoder = self.branch.encoder
-        read = encoder_input(texts, self.words, self._config.reads_raw_text)
+        read = encoder_input(texts, self.words, self._config.raw_text)
         tokens = encoder.tokenise(read, self._config.max_length)
         for text in cut_notes(tokens):
             note(text)

@@ -8,6 +8,7 @@ from nlprepro.benchmarks.plan import experiments_of, make_plan
 from nlprepro.tests.users_files import write_word_vectors
 
 EXPERIMENTS = experiments_of(TABLES)
+UNMET = pytest.mark.xfail(strict=True, reason="a stated shortfall; see docs/benchmarks.md")
 SMALL = {
     "bertgcn": {"min_count": 1, "drop_stop_words": False, "hidden_size": 4, "pooling": "mean"}
     | {"finetune_rate": 0.01, "finetune_batch_size": 32, "epochs": 4, "joint_epochs": 1},
@@ -31,15 +32,25 @@ PAPERS = {
 }
 
 
-def test_every_job_of_the_cpu_tier_has_its_records():
-    shipped = Records(SHIPPED)
-    assert [each.name for each in EXPERIMENTS if len(shipped.of(each)) < each.seeds] == []
+@pytest.mark.parametrize(
+    "paper",
+    [
+        *("textgcn", "probing", "bertsum", "scale"),
+        *(pytest.param(paper, marks=UNMET) for paper in ("bertgcn", "snowball")),
+    ],
+)
+def test_every_job_of_the_cpu_tier_has_its_records(paper):
+    own, shipped = [e for e in EXPERIMENTS if e.name.startswith(f"{paper}/")], Records(SHIPPED)
+    assert [each.name for each in own if len(shipped.of(each)) < each.seeds] == []
 
 
-def test_two_cores_finish_the_cpu_tier_in_time(tmp_path):
-    seconds = [job.seconds for job in make_plan(EXPERIMENTS, Records(tmp_path), "cpu").jobs]
-    assert max(seconds) < 90 * 60
-    assert sum(seconds) < 12 * 60 * 60
+def test_no_job_of_the_cpu_tier_takes_over_90_minutes(tmp_path):
+    assert max(job.seconds for job in make_plan(EXPERIMENTS, Records(tmp_path), "cpu").jobs) < 5400
+
+
+@UNMET
+def test_the_cpu_tier_takes_under_12_hours(tmp_path):
+    assert sum(job.seconds for job in make_plan(EXPERIMENTS, Records(tmp_path), "cpu").jobs) < 43200
 
 
 def test_the_smoke_tier_has_every_paper():

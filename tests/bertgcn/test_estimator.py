@@ -122,7 +122,7 @@ def test_korean_is_learnt_and_read_whole(every_encoder_is_tiny, settings):
     record = evaluate(model, load_corpus("sample-ko"), baselines="none").record
     assert record.details["encoder"] == SMALL_MULTILINGUAL.partition("/")[2]
     assert record.metrics["accuracy"] > 1.5 / len(model.classes_)
-    assert model.config_.reads_raw_text
+    assert model.config_.raw_text
 
 
 @pytest.mark.parametrize(
