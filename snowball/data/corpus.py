@@ -66,18 +66,16 @@ def read_corpus(source: str | Path, reader: Reader, names: NameSource) -> Labell
     for name, path in paths.items():
         if _is_prose(path, reader):
             text = tidy(read_text(path, reader.encoding))
-            raw.append([(sentence, (name, line)) for sentence, line in sentences_in(text)])
+            raw += [(sentence, (name, line)) for sentence, line in sentences_in(text)]
         elif (special := reader.special(path)) is not None:
             found += special.from_file(name)
         elif has_names(table := reader.table(path)):
             found += from_table(table).from_file(name)
         else:
             sources = [(name, row) for row in table.row_numbers]
-            raw.append(by_rows(zip(table.column("text"), sources, strict=True)))
-    if raw:
-        found += names.pairs([*sentences for sentences in raw], source)
-    if not found:
-        raise InputError(f"{source} has no sentence with a pair of names. Give another corpus.")
+            raw += by_rows(zip(table.column("text"), sources, strict=True))
+    if raw or not found:
+        found += names.pairs(raw, source)
     return found
 
 
