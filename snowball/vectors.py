@@ -65,11 +65,13 @@ def products(weights: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     weights = weights.astype(np.float32)
     if len(weights) == 1 and vectors.dtype == np.float16:
         return _half_products(weights[0] * np.float32(2.0**112), vectors.view(np.int16))[None]
-    step, columns = max(2 * BLOCK_VALUES // vectors.shape[1], 1), weights.T.copy()
-    results = np.empty((len(weights), len(vectors)), np.float32)
+    # All in torch: taking turns with numpy, the two pools of threads would fight for the cores.
+    left, step = torch.from_numpy(weights), max(2 * BLOCK_VALUES // vectors.shape[1], 1)
+    results = torch.empty(len(weights), len(vectors))
     for start in range(0, len(vectors), step):
-        results[:, start : start + step] = (as_float32(vectors[start : start + step]) @ columns).T
-    return results
+        block = torch.from_numpy(vectors[start : start + step]).float()
+        results[:, start : start + step] = left @ block.T
+    return results.numpy()
 
 
 @numba.njit(cache=True, fastmath=True)
