@@ -31,7 +31,11 @@ def figures(text):
 def test_a_pages_results_are_in_the_tables_that_it_links_to(page):
     """Other tests hold those tables equal to the records. The README links item by item."""
     results = page.read_text("utf-8").split("\n## Results")[1].split("\n## ")[0]
-    for item in results.split("\n- ") if page.name == "README.md" else [results]:
+    items = [results]
+    if page.name == "README.md":
+        items = results.split("\n- ")
+        assert len(items) > 1
+    for item in items:
         links = re.findall(r"\(([./]*benchmarks/tables/[^)]+)\)", item)
         assert links
         tables = "".join((page.parent / link).read_text("utf-8") for link in links)

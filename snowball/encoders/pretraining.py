@@ -61,21 +61,23 @@ def pretrain(
         return pretrained
     siamese, sample = pretrained.siamese, first_of_each(old.part_a, 4).instances
 
-    def mean_distance(weights: np.ndarray) -> float:
-        vectors = as_float32(pretrained.siamese_encoder.encode(sample))
-        return abs(float(vectors.var(axis=0) @ weights)) + 1e-12
+    def variances() -> np.ndarray:
+        return as_float32(pretrained.siamese_encoder.encode(sample)).var(axis=0)
 
-    as_trained = mean_distance(siamese.weights)
-    _rewind(pretrained, start, config.rewind)
+    before = after = variances()
+    if start:
+        _rewind(pretrained, start, config.rewind)
+        after = variances()
     # After few small batches, noise has made many weights positive, and those rank outliers first.
     weights = siamese.weights.clip(max=0) if is_brief else siamese.weights
-    weights = weights * (as_trained / mean_distance(weights))  # so that its thresholds still hold
+    as_trained, now = (abs(float(d)) + 1e-12 for d in (before @ siamese.weights, after @ weights))
+    weights = weights * (as_trained / now)  # the mean distance stays, so its thresholds still hold
     return replace(pretrained, siamese=replace(siamese, weights=weights))
 
 
 def _rewind(pretrained: Pretrained, start: Sequence[Tensor], share: float) -> None:
     """Keep more of what suits relations unlike the old ones (Wortsman et al. 2022)."""
-    for encoder in {pretrained.encoder, pretrained.siamese_encoder} if start else ():
+    for encoder in {pretrained.encoder, pretrained.siamese_encoder}:
         for after, before in zip(encoder.parameters(), start, strict=True):
             after.data.lerp_(before.data, share)
 
