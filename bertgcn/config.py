@@ -17,7 +17,6 @@ _FEW_EPOCHS: Mapping[str, Any] = {
     "finetune_rate": None,
     # A few joint epochs cannot train the graph from nothing, and it would drag the mixture down.
     "graph_epochs": 10,
-    "graph_rate": 0.05,
 }
 
 
@@ -77,11 +76,12 @@ class BertGCNConfig(EncoderConfig, GraphConfig):
         above=0,
     )
     graph_epochs: int = option(0, "Epochs of the graph alone, between the stages.", at_least=0)
+    graph_alone_rate: float = option(0.05, "Learning rate of those epochs.", above=0)
     joint_epochs: int = option(50, "Epochs of stage 2, encoder and graph together.", at_least=0)
     batch_size: int = option(64, "Texts in a batch of stage 2.", at_least=1)
     batch_unlabelled: bool = option(True, "Put texts without a label in stage 2's batches too.")
     encoder_rate: float = option(1e-5, "The encoder's learning rate in stage 2.", above=0)
-    graph_rate: float = option(1e-3, "The graph network's learning rate.", above=0)
+    graph_rate: float = option(1e-3, "The graph network's learning rate in stage 2.", above=0)
     ngrams: bool = option(False, "Mix in linear n-gram models, weighted on validation data.")
 
     def __post_init__(self) -> None:

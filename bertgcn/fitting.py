@@ -163,8 +163,8 @@ def _train_graph(
 ) -> dict[str, Outcome]:
     stages = {}
     if config.graph_epochs:
-        schedule = config.stage(config.graph_epochs, config.batch_size, "--graph-rate")
-        objective = GraphAlone(bank, fold, config.graph_rate)
+        schedule = config.stage(config.graph_epochs, config.batch_size, "--graph-alone-rate")
+        objective = GraphAlone(bank, fold, config.graph_alone_rate)
         stages["graph"] = train(objective, schedule, checkpoints, "The graph alone")
     if config.joint_epochs:
         rates = "--encoder-rate or --graph-rate"
