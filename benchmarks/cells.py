@@ -1,5 +1,6 @@
 """Writing records' figures into a table's cells."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, stdev
 from typing import Any
@@ -8,6 +9,8 @@ from ..common.runs.record import Record
 
 NOT_RUN = "not run"
 LEGEND = "Test accuracy in percent: mean ± standard deviation over seeds (number of runs)."
+
+_SPREAD = re.compile(r"([-+]?\d+\.\d+)(?: ± (\d+\.\d+))? \((\d+)\)")
 
 
 def accuracy(record: Record, baseline: str | None = None) -> float | None:
@@ -25,6 +28,13 @@ def spread(values: Sequence[float]) -> str:
     if len(values) < 2:
         return f"{values[0]:.2f} (1)" if values else NOT_RUN
     return f"{fmean(values):.2f} ± {stdev(values):.2f} ({len(values)})"
+
+
+def read_spread(cell: object) -> tuple[float, float | None, int] | None:
+    """Give the mean, deviation and number of runs of a cell that has them."""
+    if not (found := _SPREAD.fullmatch(str(cell))):
+        return None
+    return float(found[1]), float(found[2]) if found[2] else None, int(found[3])
 
 
 def machines(records: Iterable[Record]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import cast
 from ..common.data import table as data
 from ..common.data.write import write_table
 from ..common.runs.report import Block, Bullets, Plot, Section, Table
+from .cells import read_spread
 
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -61,9 +62,17 @@ def to_latex(table: Table) -> str:
 
 
 def write_csv(path: Path, table: Table) -> None:
+    """A column of means is followed by their deviations and numbers of runs, as numbers."""
     table = without_backticks(table)
-    rows = [list(row) for row in table.rows]
-    write_table(path, data.Table("", list(table.header), rows, [], {}, data.Layout(".csv")), {})
+    header, rows = [], [[] for _ in table.rows]
+    for n, name in enumerate(table.header):
+        cells = [row[n] for row in table.rows]
+        spreads = list(map(read_spread, cells))
+        has_means = any(spreads)
+        header += [name, f"{name}, deviation", f"{name}, runs"] if has_means else [name]
+        for row, cell, numbers in zip(rows, cells, spreads, strict=True):
+            row += numbers or ((cell, None, None) if has_means else (cell,))
+    write_table(path, data.Table("", header, rows, [], {}, data.Layout(".csv")), {})
 
 
 def without_backticks[T](value: T) -> T:

@@ -73,3 +73,15 @@ def test_the_committed_tables_are_those_of_the_committed_records(repro, tmp_path
         for folder in (tmp_path / "drawn", SHIPPED)
     )
     assert drawn == committed
+
+
+def test_a_csv_has_means_deviations_and_runs_as_numbers(tmp_path):
+    rows = [["a", "2.00 ± 1.00 (3)"], ["b", "-0.25 (1)"], ["c", "not run"], ["cited", "86.3"]]
+    write_csv(tmp_path / "t.csv", Table(["Model", "MR"], rows, ""))
+    assert (tmp_path / "t.csv").read_text(encoding="utf-8-sig").splitlines() == [
+        'Model,MR,"MR, deviation","MR, runs"',
+        "a,2,1,3",
+        "b,-0.25,,1",
+        "c,not run,,",
+        "cited,86.3,,",
+    ]
