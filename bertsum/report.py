@@ -54,6 +54,7 @@ def write_summary_report(
         scoreboard.system_name(record, key): record.details["positions"][key]
         for key in ("model", "oracle")
     }
+    positions = Plot(positions_figure(shares), "The last position includes any later ones.")
     facts = [
         Facts("Summary length and blocking", record.details["chosen"]),
         Facts("Means over the test documents", record.details["test_statistics"]),
@@ -61,9 +62,7 @@ def write_summary_report(
     sections = [
         Section("Scores", scores),
         Section("Blocking", [Table(header, blocking, caption, numeric)] if blocking else []),
-        Section(
-            "Position of the picks", [Plot(positions_figure(shares), "The 30th has all later.")]
-        ),
+        Section("Position of the picks", [positions]),
         Section("Examples", list(_examples(judges, summaries))),
         Section("Lengths", facts),
         about_the_run(record),
