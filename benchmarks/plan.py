@@ -18,6 +18,7 @@ class Job:
     experiment: Experiment
     seeds: Sequence[int]
     seconds: float | None = None
+    on_one_core: bool = False  # the guess leaves the other cores to other jobs
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,13 @@ class Plan:
     def n_missing(self) -> int:
         return sum(len(job.seeds) for job in self.jobs)
 
-    def summary(self) -> str:
+    def seconds(self, n_at_once: int = 1) -> float:
+        """Guess the time on as many cores as jobs at once, or more."""
+        narrow = [job.seconds or 0 for job in self.jobs if job.on_one_core]
+        wide = [job.seconds or 0 for job in self.jobs if not job.on_one_core]
+        return sum(wide) + max([sum(narrow) / n_at_once, *narrow])
+
+    def summary(self, n_at_once: int = 1) -> str:
         known = [job.seconds for job in self.jobs if job.seconds is not None]
         if not (self.jobs or self.n_done):
             return "nothing in this tier"
@@ -37,7 +44,7 @@ class Plan:
         if not known:
             return text
         bound = "about" if len(known) == len(self.jobs) else "over"
-        return f"{text}, in {bound} {duration(sum(known))}"
+        return f"{text}, in {bound} {duration(self.seconds(n_at_once))}"
 
     def lines(self) -> list[str]:
         return [
@@ -83,22 +90,22 @@ def make_plan(
         done = wanted & {record.seed for record in records.matching(experiment)}
         n_done += len(done)
         if seeds := sorted(wanted - done):
-            each = None if tier == "smoke" else _seconds_a_run(experiment)
-            jobs.append(Job(experiment, seeds, each and each * len(seeds)))
+            jobs.append(Job(experiment, seeds) if tier == "smoke" else _job(experiment, seeds))
     jobs.sort(key=lambda job: (job.seconds is None, job.seconds))
     return Plan(jobs, n_done)
 
 
-def _seconds_a_run(experiment: Experiment) -> float | None:
+def _job(experiment: Experiment, seeds: Sequence[int]) -> Job:
     """Go by the shipped records' processor time, which other jobs did not stretch.
 
     A record from a GPU says nothing of a processor's time.
     """
-    on_cpu = (each for each in Records(SHIPPED).of(experiment) if "gpu" not in each.environment)
+    on_cpu = [each for each in Records(SHIPPED).of(experiment) if "gpu" not in each.environment]
     times = [_seconds(record, experiment.is_timed) for record in on_cpu]
     if known := [each for each in times if each]:
-        return median(known)
-    return experiment.minutes and 60 * experiment.minutes
+        on_one_core = not experiment.is_timed and on_cpu[0].environment.get("threads") == 1
+        return Job(experiment, seeds, median(known) * len(seeds), on_one_core)
+    return Job(experiment, seeds, experiment.minutes and 60 * experiment.minutes * len(seeds))
 
 
 def _seconds(record: Record, is_timed: bool) -> float | None:

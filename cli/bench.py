@@ -90,7 +90,7 @@ def bench(
     )
     if only_list:
         for table in tables:
-            summary = make_plan(table.experiments, records, tier, seeds).summary()
+            summary = make_plan(table.experiments, records, tier, seeds).summary(jobs)
             click.echo(f"{table.name:<28} {table.title} ({summary})")
         note("--shipped draws them from our own records, and runs nothing.")
         return
@@ -98,7 +98,8 @@ def bench(
     pages, failed = Pages(tables, records, out / "tables"), []
     if not shipped:
         plan = make_plan(experiments, records, tier, seeds)
-        note("\n".join([f"Plan: {plan.summary()}. Ctrl-C keeps finished runs.", *plan.lines()]))
+        heading = f"Plan: {plan.summary(jobs)}. Ctrl-C keeps finished runs."
+        note("\n".join([heading, *plan.lines()]))
         if partition:
             cluster = slurm(partition, records, int(tier == "paper") if gpus is None else gpus)
             failed = _follow(run_on_cluster(plan.jobs, records, cluster), pages)

@@ -10,7 +10,7 @@ from nlprepro.benchmarks import cluster, experiment
 from nlprepro.benchmarks.cells import accuracies
 from nlprepro.benchmarks.experiment import Experiment, Records, ResultTable
 from nlprepro.benchmarks.experiments.textgcn import runs
-from nlprepro.benchmarks.plan import Job, make_plan
+from nlprepro.benchmarks.plan import Job, Plan, make_plan
 from nlprepro.benchmarks.run import run_here, run_job
 from nlprepro.cli import bench
 from nlprepro.common.runs.record import Record
@@ -77,6 +77,12 @@ def test_cheap_jobs_go_first(tmp_path):
     plan = make_plan(chosen, Records(tmp_path), "cpu")
     assert [job.seconds for job in plan.jobs] == [180, 3600, None]
     assert plan.summary() == "0 runs done, 9 to run, in over 63 min"
+
+
+def test_only_jobs_of_one_core_shorten_the_plan_side_by_side():
+    narrow = [Job(QUICK, [0], seconds, on_one_core=True) for seconds in (60, 40, 50)]
+    plan = Plan([*narrow, Job(QUICK, [0], 100)], 0)
+    assert [plan.seconds(n) for n in (1, 2, 8)] == [250, 175, 160]
 
 
 def test_a_stand_in_is_named_and_replaces_no_real_record(repro, in_process, tmp_path):

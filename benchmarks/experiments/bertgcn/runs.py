@@ -15,9 +15,9 @@ from ..classification import run_on, with_fewer_labels
 lazy from ....bertgcn import BertGCN
 
 # The settings that the first stage does not read.
-_LATER = {"gnn", "lambda_", "layers", "hidden_size", "heads", "dropout", "graph_epochs"}
-_LATER |= {"joint_epochs", "batch_size", "batch_unlabelled", "encoder_rate", "graph_rate"}
-_LATER |= {"graph_alone_rate"}
+_LATER = {"gnn", "lambda_", "layers", "hidden_size", "heads", "dropout"}
+_LATER |= {"graph_epochs", "graph_alone_rate", "graph_rate"}
+_LATER |= {"joint_epochs", "batch_size", "batch_unlabelled", "encoder_rate"}
 # Guesses for MiniLM on two cores, from its tokens a second. BERT-base takes nine times as long.
 _MINUTES = {"mr": 5, "r8": 12, "r52": 15, "ohsumed": 14, "20ng": 40}
 
