@@ -163,8 +163,12 @@ def _train_graph(
 ) -> dict[str, Outcome]:
     stages = {}
     if config.graph_epochs:
-        schedule = config.stage(config.graph_epochs, config.batch_size, "--graph-alone-rate")
-        objective = GraphAlone(bank, fold, config.graph_alone_rate)
+        # With n-grams the branches are weighed anew, so the graph need only be good by itself.
+        lambda_, rate = 1 if config.ngrams else config.lambda_, config.graph_alone_rate
+        objective = GraphAlone(bank, branch.head(bank.vectors).detach(), fold, rate, lambda_)
+        schedule = config.stage(
+            config.graph_epochs, config.batch_size, "--graph-alone-rate", start_competes=lambda_ < 1
+        )
         stages["graph"] = train(objective, schedule, checkpoints, "The graph alone")
     if config.joint_epochs:
         rates = "--encoder-rate or --graph-rate"

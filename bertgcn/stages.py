@@ -100,11 +100,17 @@ def _graph_groups(bank: MemoryBank, rate: float) -> list[ParameterGroup]:
 
 
 class GraphAlone(Objective):
-    """Between the stages, on request: the graph branch on the bank as it is, with no encoding."""
+    """Between the stages, on request: the graph branch on the bank as it is, with no encoding.
 
-    def __init__(self, bank: MemoryBank, fold: Fold, rate: float) -> None:
+    It is validated in the mixture, since a confident but weaker graph would outvote the head.
+    """
+
+    def __init__(
+        self, bank: MemoryBank, head_logits: Tensor, fold: Fold, rate: float, lambda_: float
+    ) -> None:
         super().__init__()
         self.bank, self._fold, self._rate = bank, fold, rate
+        self._head_logits, self._lambda = head_logits[fold.validation.rows], lambda_
         self.n_examples = len(fold.train.rows)
 
     def parameter_groups(self) -> Sequence[ParameterGroup]:
@@ -116,7 +122,9 @@ class GraphAlone(Objective):
         return functional.cross_entropy(logits, torch.as_tensor(labels, device=logits.device))
 
     def validate(self) -> Mapping[str, float]:
-        return measure(self.bank.logits(self._fold.validation.rows), self._fold.validation)
+        validation = self._fold.validation
+        log_z = mixture(self.bank.logits(validation.rows), self._head_logits, self._lambda)
+        return measure(log_z, validation)
 
 
 class JointTraining(Objective):

@@ -65,6 +65,14 @@ def test_test_labels_change_nothing_but_the_score(scored, sample):
     assert (again.probabilities == result.probabilities).all()
 
 
+def test_a_warm_up_that_harms_the_mixture_is_dropped(sample, tiny_bert):
+    settings = SHORT | {"graph_alone_rate": 1e3, "graph_epochs": 1, "validation_share": 0.3}
+    model = BertGCN(encoder=str(tiny_bert), joint_epochs=0, **settings)
+    stage = evaluate(model, sample, baselines="none").record.details["stages"]["graph"]
+    assert stage["best_epoch"] == 0
+    assert stage["best"]["validation_accuracy"] > stage["history"]["validation_accuracy"][0]
+
+
 def test_a_run_resumed_in_stage_2_equals_an_uninterrupted_one(
     sample, tiny_bert, tmp_path, monkeypatch
 ):
