@@ -91,6 +91,12 @@ def fit(task: Task, config: BertGCNConfig, checkpoints: Checkpoints, watch: Stop
             mixer = Mixer(task, fold, scores, held_out, config.seed)
             weights, ngrams, logits, details = mixer.mix([] if collapsed else ["head", "graph"])
             baselines["without_graph"] = mixer.mix([] if collapsed else ["head"])[2]
+        elif not any(stage.best_epoch for name, stage in stages.items() if name != "finetune"):
+            weights, logits = np.array([0, 1.0, 0]), scores[1]
+            notes.append(
+                "No epoch with the graph beat the encoder alone on the validation texts, so the "
+                "model is the encoder alone."
+            )
 
     summary = {
         "epochs": sum(stage.epochs for stage in stages.values()),
@@ -172,7 +178,9 @@ def _train_graph(
         stages["graph"] = train(objective, schedule, checkpoints, "The graph alone")
     if config.joint_epochs:
         rates = "--encoder-rate or --graph-rate"
-        schedule = config.stage(config.joint_epochs, config.batch_size, rates)
+        schedule = config.stage(
+            config.joint_epochs, config.batch_size, rates, start_competes=bool(stages)
+        )
         joint = JointTraining(branch, bank, tokens, fold, config)
         stages["joint"] = train(joint, schedule, checkpoints, "Stage 2, encoder and graph")
     return stages

@@ -145,12 +145,14 @@ class JointTraining(Objective):
         self._labels[fold.train.rows] = fold.train.labels
         self._batched = np.arange(len(tokens)) if config.batch_unlabelled else fold.train.rows
         self.n_examples = len(self._batched)
+        self.has_begun = nn.Buffer(torch.tensor(False))  # a buffer, so that checkpoints keep it
 
     def parameter_groups(self) -> Sequence[ParameterGroup]:
         encoder = self.branch.parameters(), self._config.encoder_rate
         return [encoder, *_graph_groups(self.bank, self._config.graph_rate)]
 
     def loss(self, rows: np.ndarray) -> Tensor | None:
+        self.has_begun.fill_(True)
         documents = self._batched[rows]
         labels = self._labels[documents]
         has_label = bool((labels != UNLABELLED).any())
@@ -161,8 +163,8 @@ class JointTraining(Objective):
         return functional.nll_loss(log_z, targets, ignore_index=UNLABELLED) if has_label else None
 
     def validate(self) -> Mapping[str, float]:
-        # The rows written during the epoch hold dropout's noise, and older weights.
-        self.bank.refill(self.branch.encode(self._tokens))
+        if self.has_begun:  # the rows written in training hold dropout's noise, and older weights
+            self.bank.refill(self.branch.encode(self._tokens))
         rows = self._validation.rows
         return measure(self._mix(self.bank.logits(rows), self.bank.vectors[rows]), self._validation)
 

@@ -65,12 +65,18 @@ def test_test_labels_change_nothing_but_the_score(scored, sample):
     assert (again.probabilities == result.probabilities).all()
 
 
-def test_a_warm_up_that_harms_the_mixture_is_dropped(sample, tiny_bert):
-    settings = SHORT | {"graph_alone_rate": 1e3, "graph_epochs": 1, "validation_share": 0.3}
-    model = BertGCN(encoder=str(tiny_bert), joint_epochs=0, **settings)
-    stage = evaluate(model, sample, baselines="none").record.details["stages"]["graph"]
-    assert stage["best_epoch"] == 0
-    assert stage["best"]["validation_accuracy"] > stage["history"]["validation_accuracy"][0]
+def test_a_graph_that_only_harms_leaves_the_encoder_alone(sample, tiny_bert, tmp_path):
+    rates = {"graph_alone_rate": 1e3, "graph_rate": 1e3, "encoder_rate": 1}
+    model = BertGCN(encoder=str(tiny_bert), graph_epochs=1, validation_share=0.3, **SHORT | rates)
+    result = evaluate(model, sample, baselines="none")
+    stages = result.record.details["stages"]
+    assert [stages[name]["best_epoch"] for name in ("graph", "joint")] == [0, 0]
+    assert result.record.metrics["accuracy"] == result.record.baselines["encoder"]["accuracy"]
+    assert any("the model is the encoder alone" in note for note in result.record.notes)
+    assert not any(model.top_words().values())
+    model.save(tmp_path / "model")
+    loaded = nlprepro.load(tmp_path / "model")
+    np.testing.assert_allclose(loaded.predict_proba(sample.texts), result.probabilities, atol=1e-4)
 
 
 def test_a_run_resumed_in_stage_2_equals_an_uninterrupted_one(

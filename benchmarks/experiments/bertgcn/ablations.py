@@ -55,7 +55,9 @@ _SETTINGS = (
 
 
 def _validation(found: Sequence[Record]) -> list[float]:
-    return [100 * each.details["stages"]["joint"]["best"]["validation_accuracy"] for each in found]
+    """Give stage 2's best epoch, even where the run kept the model from before it."""
+    histories = (each.details["stages"]["joint"]["history"] for each in found)
+    return [100 * max(history["validation_accuracy"]) for history in histories]
 
 
 def _sweep(records: Records) -> list[Block]:
@@ -77,7 +79,8 @@ def _sweep(records: Records) -> list[Block]:
             Table(
                 ["λ", "Validation", "Test"],
                 rows,
-                f"{setting.title}. Accuracy in percent (number of runs).",
+                f"{setting.title}. Accuracy in percent (number of runs). Validation is of stage "
+                "2's best epoch, and test of the model that was kept.",
                 [1, 2],
             )
         )
@@ -90,8 +93,9 @@ def _strategies(records: Records) -> list[Block]:
         for setting in _SETTINGS
         for start, experiments in setting.strategies().items()
     ]
+    caption = "Validation accuracy of stage 2's best epoch, in percent (number of runs)."
     header = ["Setting", "The encoder's start", "Encoder rate 1e-5", "Encoder rate 1e-3"]
-    return [Table(header, rows, "Validation accuracy in percent (number of runs).", [2, 3])]
+    return [Table(header, rows, caption, [2, 3])]
 
 
 TABLES = (
