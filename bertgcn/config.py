@@ -10,6 +10,11 @@ from ..common.errors import InputError
 from ..common.graph.config import TUNED_GRAPH, GraphConfig
 from ..common.training.config import EncoderConfig, Schedule
 
+ENCODER_ALONE = (
+    "No epoch with the graph beat the encoder alone on the validation texts, so the model is the "
+    "encoder alone."
+)
+
 _FEW_EPOCHS: Mapping[str, Any] = {
     "schedule": "linear",
     "finetune_epochs": 3,

@@ -21,7 +21,7 @@ from ..common.training.memory import explaining_out_of_memory
 from ..common.training.progress import note
 from ..common.training.seeding import seeded
 from .blocks import Blocks
-from .config import BertGCNConfig
+from .config import ENCODER_ALONE, BertGCNConfig
 from .frozen import FrozenBertGCN, cut_notes, encoder_input
 from .memory_bank import MemoryBank, make_bank
 from .mixer import Mixer
@@ -93,10 +93,7 @@ def fit(task: Task, config: BertGCNConfig, checkpoints: Checkpoints, watch: Stop
             baselines["without_graph"] = mixer.mix([] if collapsed else ["head"])[2]
         elif not any(stage.best_epoch for name, stage in stages.items() if name != "finetune"):
             weights, logits = np.array([0, 1.0, 0]), scores[1]
-            notes.append(
-                "No epoch with the graph beat the encoder alone on the validation texts, so the "
-                "model is the encoder alone."
-            )
+            notes.append(ENCODER_ALONE)
 
     summary = {
         "epochs": sum(stage.epochs for stage in stages.values()),

@@ -5,6 +5,7 @@ from functools import partial
 from statistics import fmean
 
 from ....bertgcn import BertGCNConfig
+from ....bertgcn.config import ENCODER_ALONE
 from ....bertgcn.published import ACCURACY, DATASETS
 from ....common.encoder.names import BERT_BASE, ROBERTA_BASE
 from ....common.runs.record import Record
@@ -79,7 +80,20 @@ def _main(records: Records) -> list[Block]:
         "paper's experiment, least of all with MiniLM. The encoder alone is the first stage."
     )
     muted = range(len(rows), len(rows) + len(cited))
-    return [Table(["Model", *_COLUMNS], rows + cited, caption, _NUMERIC, muted=muted)]
+    table = Table(["Model", *_COLUMNS], rows + cited, caption, _NUMERIC, muted=muted)
+    return [table, *_without_graph(records)]
+
+
+def _without_graph(records: Records) -> list[Block]:
+    """A cell that owes nothing to the graph must not pass for the paper's result."""
+    cells = []
+    for name, row in MAIN.items():
+        for dataset, each in row.items():
+            found = records.of(each)
+            if n := sum(ENCODER_ALONE in record.notes for record in found):
+                cells.append(f"{name} on {TITLES[dataset]} ({n} of {len(found)} runs)")
+    lead = "Here no epoch with the graph won on validation, so the figure is the encoder's alone"
+    return [f"{lead}: {'; '.join(cells)}."] if cells else []
 
 
 def _gain(found: Sequence[Record]) -> str:
