@@ -163,7 +163,8 @@ def _claims() -> list[Claim]:
         for name, figure in zip(DATASETS, ACCURACY[model], strict=True)
     ]
     on_mr, figure = MAIN["BertGCN, `short`"]["mr"], ACCURACY["BertGCN"][DATASETS.index("mr")]
-    return [Claim("BertGCN, MR, on the `short` schedule", figure, on_mr, accuracy), *claims]
+    caveat = "a much shorter schedule, which may keep the encoder alone"
+    return [Claim("BertGCN, MR, `short`", figure, on_mr, accuracy, caveat), *claims]
 
 
 TABLES = (
