@@ -39,7 +39,7 @@ class BertGCNConfig(EncoderConfig, GraphConfig):
             "raw_text": True,
             "pooling": "mean",
             "probe_first": True,
-            "joint_epochs": 1,
+            "joint_epochs": 0,  # one takes a third of the time, and gained nothing on validation
             "batch_unlabelled": False,
             "validation_share": 0.15,
             "ngrams": True,
@@ -80,7 +80,7 @@ class BertGCNConfig(EncoderConfig, GraphConfig):
         kind=float,
         above=0,
     )
-    graph_epochs: int = option(0, "Epochs of the graph alone, between the stages.", at_least=0)
+    graph_epochs: int = option(0, "Epochs of the graph alone, before stage 2.", at_least=0)
     graph_alone_rate: float = option(0.05, "Learning rate of those epochs.", above=0)
     joint_epochs: int = option(50, "Epochs of stage 2, encoder and graph together.", at_least=0)
     batch_size: int = option(64, "Texts in a batch of stage 2.", at_least=1)

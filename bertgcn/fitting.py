@@ -164,20 +164,23 @@ def _train_graph(
     config: BertGCNConfig,
     checkpoints: Checkpoints,
 ) -> dict[str, Outcome]:
-    stages = {}
-    if config.graph_epochs:
+    def train_alone(checkpoints: Checkpoints | None = None) -> Outcome:
         # With n-grams the branches are weighed anew, so the graph need only be good by itself.
         lambda_, rate = 1 if config.ngrams else config.lambda_, config.graph_alone_rate
         objective = GraphAlone(bank, branch.head(bank.vectors).detach(), fold, rate, lambda_)
         schedule = config.stage(
             config.graph_epochs, config.batch_size, "--graph-alone-rate", start_competes=lambda_ < 1
         )
-        stages["graph"] = train(objective, schedule, checkpoints, "The graph alone")
+        return train(objective, schedule, checkpoints, "The graph alone")
+
+    stages = {"graph": train_alone(checkpoints)} if config.graph_epochs else {}
     if config.joint_epochs:
         rates = "--encoder-rate or --graph-rate"
         schedule = config.stage(
             config.joint_epochs, config.batch_size, rates, start_competes=bool(stages)
         )
-        joint = JointTraining(branch, bank, tokens, fold, config)
+        # Words sum over the bank, so a warmed-up graph is thrown by a shift that all rows share.
+        refit = train_alone if stages and stages["graph"].best_epoch else None
+        joint = JointTraining(branch, bank, tokens, fold, config, refit)
         stages["joint"] = train(joint, schedule, checkpoints, "Stage 2, encoder and graph")
     return stages

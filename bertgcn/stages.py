@@ -1,6 +1,6 @@
 """What each stage of training minimises: the encoder alone, then encoder and graph together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import torch
@@ -137,9 +137,10 @@ class JointTraining(Objective):
         tokens: Tokens,
         fold: Fold,
         config: BertGCNConfig,
+        after_refill: Callable[[], object] | None = None,
     ) -> None:
         super().__init__()
-        self.branch, self.bank = branch, bank
+        self.branch, self.bank, self._after_refill = branch, bank, after_refill
         self._tokens, self._validation, self._config = tokens, fold.validation, config
         self._labels = np.full(len(tokens), UNLABELLED)
         self._labels[fold.train.rows] = fold.train.labels
@@ -165,6 +166,8 @@ class JointTraining(Objective):
     def validate(self) -> Mapping[str, float]:
         if self.has_begun:  # the rows written in training hold dropout's noise, and older weights
             self.bank.refill(self.branch.encode(self._tokens))
+            if self._after_refill:
+                self._after_refill()
         rows = self._validation.rows
         return measure(self._mix(self.bank.logits(rows), self.bank.vectors[rows]), self._validation)
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 import nlprepro
 from nlprepro import InputError
 from nlprepro.bertgcn import BertGCN
-from nlprepro.bertgcn.stages import PROBE_C, EncoderBranch, JointTraining
+from nlprepro.bertgcn.stages import PROBE_C, EncoderBranch, GraphAlone, JointTraining
 from nlprepro.common.classify.evaluation import evaluate
 from nlprepro.common.classify.task import Labelled
 from nlprepro.common.data.corpus import load_corpus
@@ -41,7 +41,8 @@ def test_it_learns_and_records_each_stage(scored):
     assert result.record.baselines["encoder"]["accuracy"] > 0.3
     stages = result.record.details["stages"]
     assert len(stages["finetune"]["history"]["train_loss"]) == 4
-    assert stages["joint"]["seconds"] > 0
+    assert list(stages)[1:] == ["graph", "joint"][: 1 if result.record.recipe == "tuned" else 2]
+    assert all(stage["seconds"] > 0 for stage in stages.values())
     assert model.top_words(3).keys() == set(model.classes_)
 
 
@@ -77,6 +78,22 @@ def test_a_graph_that_only_harms_leaves_the_encoder_alone(sample, tiny_bert, tmp
     model.save(tmp_path / "model")
     loaded = nlprepro.load(tmp_path / "model")
     np.testing.assert_allclose(loaded.predict_proba(sample.texts), result.probabilities, atol=1e-4)
+
+
+@pytest.mark.parametrize(("graph_epochs", "n_fits"), [(0, 0), (2, 3)])
+def test_a_warmed_up_graph_is_fitted_to_each_refilled_bank(
+    sample, tiny_bert, monkeypatch, graph_epochs, n_fits
+):
+    banks, groups = [], GraphAlone.parameter_groups
+
+    def watched(self):
+        banks.append(self.bank.vectors.numpy().tobytes())
+        return groups(self)
+
+    monkeypatch.setattr(GraphAlone, "parameter_groups", watched)
+    model = BertGCN(encoder=str(tiny_bert), graph_epochs=graph_epochs, lambda_=1, **SHORT)
+    model.fit(sample.texts, sample.labels)
+    assert len(set(banks)) == n_fits
 
 
 def test_a_run_resumed_in_stage_2_equals_an_uninterrupted_one(

@@ -1,5 +1,6 @@
 """The runs behind BertGCN's tables."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -62,7 +63,10 @@ def experiment(recipe: str, variant: str, dataset: str, **settings: Any) -> Expe
         paper_seeds,
         smoke={"drop_stop_words": False} if (variant, dataset) == ("minilm-gcn", "mr") else None,
         config=BertGCNConfig if is_main else None,
-        minutes=None
-        if recipe == "paper"
-        else _MINUTES[dataset] * (9 if "encoder" in settings else 1),
+        minutes=None if recipe == "paper" else _minutes(recipe, dataset, settings),
     )
+
+
+def _minutes(recipe: str, dataset: str, settings: Mapping[str, Any]) -> float:
+    """`tuned` has no stage 2, which is over half of `short`'s work."""
+    return _MINUTES[dataset] * (9 if "encoder" in settings else 1) / (2 if recipe == "tuned" else 1)
