@@ -39,7 +39,7 @@ class BertGCNConfig(EncoderConfig, GraphConfig):
             "raw_text": True,
             "pooling": "mean",
             "probe_first": True,
-            "joint_epochs": 0,  # one takes a third of the time, and gained nothing on validation
+            "joint_epochs": 0,  # one takes a quarter of the time, and gained nothing on validation
             "batch_unlabelled": False,
             "validation_share": 0.15,
             "ngrams": True,
