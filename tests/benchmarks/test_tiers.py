@@ -48,8 +48,9 @@ def test_no_job_of_the_cpu_tier_takes_over_90_minutes(tmp_path):
     assert max(job.seconds for job in make_plan(EXPERIMENTS, Records(tmp_path), "cpu").jobs) < 5400
 
 
-def test_the_plan_of_the_cpu_tier_is_under_12_hours_on_two_cores(tmp_path):
-    assert make_plan(EXPERIMENTS, Records(tmp_path), "cpu").seconds(n_at_once=2) < 43200
+@pytest.mark.parametrize("n_at_once", [pytest.param(1, marks=UNMET), 2])
+def test_the_plan_of_the_cpu_tier_is_under_12_hours_on_two_cores(tmp_path, n_at_once):
+    assert make_plan(EXPERIMENTS, Records(tmp_path), "cpu").seconds(n_at_once) < 43200
 
 
 def test_the_smoke_tier_has_every_paper():
