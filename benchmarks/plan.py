@@ -1,5 +1,6 @@
 """Which runs are missing, in which order to make them, and about how long they will take."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -31,7 +32,8 @@ class Plan:
         return sum(len(job.seeds) for job in self.jobs)
 
     def seconds(self, n_at_once: int = 1) -> float:
-        """Guess the time on as many cores as jobs at once, or more."""
+        """Jobs of one core run side by side, as far as this machine has cores."""
+        n_at_once = min(n_at_once, os.process_cpu_count() or 1)
         narrow = [job.seconds or 0 for job in self.jobs if job.on_one_core]
         wide = [job.seconds or 0 for job in self.jobs if not job.on_one_core]
         return sum(wide) + max([sum(narrow) / n_at_once, *narrow])

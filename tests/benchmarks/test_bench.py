@@ -79,10 +79,12 @@ def test_cheap_jobs_go_first(tmp_path):
     assert plan.summary() == "0 runs done, 9 to run, in over 63 min"
 
 
-def test_only_jobs_of_one_core_shorten_the_plan_side_by_side():
+@pytest.mark.parametrize(("n_cores", "expected"), [(8, [250, 175, 160]), (2, [250, 175, 175])])
+def test_only_jobs_of_one_core_shorten_the_plan_side_by_side(monkeypatch, n_cores, expected):
+    monkeypatch.setattr("os.process_cpu_count", lambda: n_cores)
     narrow = [Job(QUICK, [0], seconds, on_one_core=True) for seconds in (60, 40, 50)]
     plan = Plan([*narrow, Job(QUICK, [0], 100)], 0)
-    assert [plan.seconds(n) for n in (1, 2, 8)] == [250, 175, 160]
+    assert [plan.seconds(n) for n in (1, 2, 8)] == expected
 
 
 def test_a_stand_in_is_named_and_replaces_no_real_record(repro, in_process, tmp_path):
