@@ -1,9 +1,8 @@
 """Writing records' figures into a table's cells."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from statistics import fmean, stdev
-from typing import Any
 
 from ..common.runs.record import Record
 
@@ -35,13 +34,3 @@ def read_spread(cell: object) -> tuple[float, float | None, int] | None:
     if not (found := _SPREAD.fullmatch(str(cell))):
         return None
     return float(found[1]), float(found[2]) if found[2] else None, int(found[3])
-
-
-def machines(records: Iterable[Record]) -> list[str]:
-    """Say what some timings were taken on."""
-    return sorted({f"Measured on {_machine(record.environment)}." for record in records})
-
-
-def _machine(place: Mapping[str, Any]) -> str:
-    lacks = " without bf16" * (place.get("native_bf16") is False)
-    return place.get("gpu") or f"{place['processor']}{lacks}, with {place['threads']} threads"

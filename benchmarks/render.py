@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ..common.files import replacing
 from ..common.runs.figures import save_figure
-from ..common.runs.record import Record
 from ..common.runs.report import Block, Plot, Section, Table, write_report
 from .cells import NOT_RUN
 from .experiment import Records, ResultTable
 from .formats import to_latex, to_markdown, without_backticks, write_csv
+from .machines import machines
 from .verdicts import claims_table, stand_ins_of
 
 
@@ -32,7 +32,8 @@ class Pages:
                 self._write(table.name, self._sections[table.name])
         sections = without_backticks([Section("Verdicts", self._tally()), *self._sections.values()])
         page = self._folder / "index.html"
-        write_report(page, "Results", "Every figure of ours comes from a run's record.", sections)
+        lead = "Every figure of ours comes from a run's record."
+        write_report(page, "Results", lead, sections, wide=True)
         return page
 
     def _blocks(self, table: ResultTable) -> list[Block]:
@@ -40,9 +41,7 @@ class Pages:
         blocks: list[Block] = []
         if stand_ins := "; ".join(stand_ins_of(found)):
             blocks.append(f"Some data is not the named dataset. By name and checksum: {stand_ins}.")
-        blocks += _on_gpus(
-            [r for e in table.experiments if not e.is_timed for r in self._records.of(e)]
-        )
+        blocks += machines(table.experiments, self._records)
         blocks += dict.fromkeys(filter(None, (self.remarks.get(e.name) for e in table.experiments)))
         blocks += table.draw(self._records)
         if table.claims:
@@ -72,11 +71,6 @@ class Pages:
                 _write_text(path.with_suffix(".tex"), to_latex(block))
         parts.append("Made from the records by `repro bench`.")
         _write_text(self._folder / f"{name}.md", "\n\n".join(parts))
-
-
-def _on_gpus(found: Sequence[Record]) -> list[str]:
-    gpus = Counter(each.environment["gpu"] for each in found if "gpu" in each.environment)
-    return [f"Runs made on a GPU ({gpu}): {n} of {len(found)}." for gpu, n in sorted(gpus.items())]
 
 
 def _write_text(path: Path, text: str) -> None:

@@ -72,10 +72,13 @@ class Section:
     blocks: Sequence[Block]
 
 
-def write_report(path: Path, title: str, lead: str, sections: Sequence[Section]) -> None:
-    """Write the page, leaving out empty sections."""
+def write_report(
+    path: Path, title: str, lead: str, sections: Sequence[Section], *, wide: bool = False
+) -> None:
+    """Write the page, leaving out empty sections. A `wide` one suits tables of many columns."""
     shown = [section for section in sections if section.blocks]
-    write_page(path, Path(__file__).with_suffix(".html"), title=title, lead=lead, sections=shown)
+    template = Path(__file__).with_suffix(".html")
+    write_page(path, template, title=title, lead=lead, sections=shown, wide=wide)
 
 
 def write_page(path: Path, template: Path, **values: object) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from ....common.encoder.names import BERT_BASE, SMALL_ENGLISH
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Table
-from ...cells import NOT_RUN, machines
+from ...cells import NOT_RUN
 from ...experiment import Experiment, Records, ResultTable
 from ..classification import TITLES
 lazy from . import timings
@@ -62,7 +62,6 @@ def _draw(records: Records) -> list[Block]:
         tuning.append([title, TITLES[name], *cells])
     whole = [f"{r.seconds['command']:.0f} s" for r in records.of(_COMMAND)] or [NOT_RUN]
     return [
-        *machines(r for each in _ALL for r in records.of(each)),
         Table(
             ["Dataset", "Ours (s)", "The authors' way (s)", "Speed", "The GCN's share of a step"],
             joint,

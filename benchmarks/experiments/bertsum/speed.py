@@ -4,7 +4,7 @@ from typing import Any
 
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Table
-from ...cells import NOT_RUN, machines
+from ...cells import NOT_RUN
 from ...experiment import Experiment, Records, ResultTable
 from .scores import first
 lazy from . import timings
@@ -52,7 +52,6 @@ def _draw(records: Records) -> list[Block]:
             ]
         long.append([title, *cells])
     return [
-        *machines(r for each in (*_RACES.values(), *_LONG.values()) for r in records.of(each)),
         Table(
             ["Work", "Peer", "Ours", "The peer's", "Speed", "Same result"],
             races,

@@ -5,7 +5,7 @@ from typing import Any
 from ....common.encoder.names import BERT_BASE
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Table
-from ...cells import NOT_RUN, machines
+from ...cells import NOT_RUN
 from ...experiment import Experiment, Records, ResultTable
 lazy from ....probing import observations, tables
 lazy from . import timings
@@ -49,7 +49,6 @@ def _draw_caps(records: Records) -> list[Block]:
             ]
         rows.append([task, *cells])
     return [
-        *machines(r for each in _CAPS.values() for r in records.of(each)),
         Table(
             ["Task", "Our encoding", "Our steps", "Cached, one at a time", "The authors' way"],
             rows,
@@ -74,7 +73,6 @@ def _draw_commands(records: Records) -> list[Block]:
         arguments = ["--dataset", experiment.dataset, *experiment.settings["arguments"]]
         rows.append([f"`repro probing {' '.join(arguments)}`", *cells])
     blocks: list[Block] = [
-        *machines(r for each in (_SAMPLE, _WHOLE) for r in records.of(each)),
         Table(
             ["Command", "Seconds", "Of which preparing", "Peak memory (MB)"],
             rows,

@@ -7,7 +7,7 @@ from typing import Any
 from ....common.encoder.names import BERT_BASE
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Table
-from ...cells import NOT_RUN, machines
+from ...cells import NOT_RUN
 from ...experiment import Experiment, Records, ResultTable
 
 type Times = Callable[[Record], tuple[float, float]]  # ours and the peer's
@@ -66,7 +66,6 @@ def _draw(records: Records) -> list[Block]:
         "Snowball's rounds always run on the processor."
     )
     return [
-        *machines(record for each in _ALL for record in records.of(each)),
         Table(["Work", "Peer", "Ours", "The peer's", "Speed"], rows, caption, range(2, 5)),
     ]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Table
-from ...cells import NOT_RUN, machines
+from ...cells import NOT_RUN
 from ...experiment import Experiment, Records, ResultTable
 lazy from . import timings
 
@@ -58,7 +58,6 @@ def _draw(records: Records) -> list[Block]:
         whole = [f"{record.seconds[key]:.1f}" for key in ("no_report", "report")]
     header = ["Command", "Data", "Sizes", "Seconds", "Each further one (ms)", "Peak memory (MiB)"]
     return [
-        *machines(record for each in _ALL for record in records.of(each)),
         Table(
             [*header, "Time and memory at 10×"],
             rows,

@@ -4,7 +4,7 @@ from typing import Any
 
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Table, percent
-from ...cells import NOT_RUN, machines
+from ...cells import NOT_RUN
 from ...experiment import Experiment, Records, ResultTable
 from ..classification import TITLES
 lazy from . import timings
@@ -45,7 +45,6 @@ def _draw(records: Records) -> list[Block]:
     )
     header = ["Dataset", "Way", "Texts a second", "Ours against it", "Accuracy"]
     return [
-        *machines(record for each in _EXPERIMENTS for record in records.of(each)),
         Table(header, rows, caption, range(2, 5)),
     ]
 

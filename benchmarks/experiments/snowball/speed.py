@@ -4,7 +4,7 @@ from typing import Any
 
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Table
-from ...cells import NOT_RUN, machines
+from ...cells import NOT_RUN
 from ...experiment import Experiment, Records, ResultTable
 lazy from . import timings
 
@@ -53,7 +53,6 @@ def _draw(records: Records) -> list[Block]:
     for record in records.of(_COMMAND)[:1]:
         command = [f"{record.seconds[key]:.1f}" for key in ("first", "again")]
     return [
-        *machines(record for each in _ALL for record in records.of(each)),
         Table(
             ["An episode", "Milliseconds", "Speed", "F1"],
             episodes,

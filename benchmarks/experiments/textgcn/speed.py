@@ -5,7 +5,7 @@ from statistics import median
 
 from ....common.runs.record import Record
 from ....common.runs.report import Block, Table
-from ...cells import NOT_RUN, machines
+from ...cells import NOT_RUN
 from ...experiment import Experiment, Records, ResultTable
 from ..classification import TITLES
 from .accuracy import PAPER, TUNED
@@ -101,8 +101,7 @@ def _draw(records: Records) -> list[Block]:
     }.items():
         found = _found(records, kind)
         blocks.append(table(found) if found else f"{kind}: {NOT_RUN}")
-    timed = (record for each in _EXPERIMENTS.values() for record in records.of(each))
-    return [*machines(timed), *blocks, _cost(records)]
+    return [*blocks, _cost(records)]
 
 
 TABLES = (
