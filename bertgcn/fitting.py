@@ -166,8 +166,8 @@ def _train_graph(
 ) -> dict[str, Outcome]:
     def train_alone(checkpoints: Checkpoints | None = None) -> Outcome:
         # With n-grams the branches are weighed anew, so the graph need only be good by itself.
-        lambda_, rate = 1 if config.ngrams else config.lambda_, config.graph_alone_rate
-        objective = GraphAlone(bank, branch.head(bank.vectors).detach(), fold, rate, lambda_)
+        lambda_ = 1 if config.ngrams else config.lambda_
+        objective = GraphAlone(bank, branch.head(bank.vectors).detach(), fold, config, lambda_)
         schedule = config.stage(
             config.graph_epochs, config.batch_size, "--graph-alone-rate", start_competes=lambda_ < 1
         )

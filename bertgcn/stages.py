@@ -91,11 +91,12 @@ class FineTuning(Objective):
         return measure(self.branch.head(vectors), self._fold.validation)
 
 
-def _graph_groups(bank: MemoryBank, rate: float) -> list[ParameterGroup]:
+def _graph_groups(bank: MemoryBank, rate: float, config: BertGCNConfig) -> list[ParameterGroup]:
+    """The gains keep to stage 2's rate. At the warm-up's they would memorise the training texts."""
     network = bank.network
     groups: list[ParameterGroup] = [(layer.parameters(), rate) for layer in network.layers]
     if network.gains:
-        groups.append((network.gains.parameters(), GAIN_RATE_FACTOR * rate))
+        groups.append((network.gains.parameters(), GAIN_RATE_FACTOR * config.graph_rate))
     return groups
 
 
@@ -106,15 +107,20 @@ class GraphAlone(Objective):
     """
 
     def __init__(
-        self, bank: MemoryBank, head_logits: Tensor, fold: Fold, rate: float, lambda_: float
+        self,
+        bank: MemoryBank,
+        head_logits: Tensor,
+        fold: Fold,
+        config: BertGCNConfig,
+        lambda_: float,
     ) -> None:
         super().__init__()
-        self.bank, self._fold, self._rate = bank, fold, rate
+        self.bank, self._fold, self._config = bank, fold, config
         self._head_logits, self._lambda = head_logits[fold.validation.rows], lambda_
         self.n_examples = len(fold.train.rows)
 
     def parameter_groups(self) -> Sequence[ParameterGroup]:
-        return _graph_groups(self.bank, self._rate)
+        return _graph_groups(self.bank, self._config.graph_alone_rate, self._config)
 
     def loss(self, rows: np.ndarray) -> Tensor:
         documents, labels = self._fold.train.rows[rows], self._fold.train.labels[rows]
@@ -150,7 +156,7 @@ class JointTraining(Objective):
 
     def parameter_groups(self) -> Sequence[ParameterGroup]:
         encoder = self.branch.parameters(), self._config.encoder_rate
-        return [encoder, *_graph_groups(self.bank, self._config.graph_rate)]
+        return [encoder, *_graph_groups(self.bank, self._config.graph_rate, self._config)]
 
     def loss(self, rows: np.ndarray) -> Tensor | None:
         self.has_begun.fill_(True)

@@ -96,6 +96,19 @@ def test_a_warmed_up_graph_is_fitted_to_each_refilled_bank(
     assert len(set(banks)) == n_fits
 
 
+def test_learned_edges_do_not_move_at_the_warm_ups_high_rate(sample, tiny_bert, monkeypatch):
+    rates, groups = [], GraphAlone.parameter_groups
+
+    def watched(self):
+        rates.extend(rate for _, rate in groups(self))
+        return groups(self)
+
+    monkeypatch.setattr(GraphAlone, "parameter_groups", watched)
+    model = BertGCN(encoder=str(tiny_bert), gnn="learned", joint_epochs=0, **SHORT)
+    model.fit(sample.texts, sample.labels)
+    assert rates == pytest.approx([0.05, 0.05, 0.01])
+
+
 def test_a_run_resumed_in_stage_2_equals_an_uninterrupted_one(
     sample, tiny_bert, tmp_path, monkeypatch
 ):
