@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..common.encoder.dropout import Dropout
 from .blocks import Block
 
 
@@ -55,7 +56,7 @@ class GATLayer(nn.Module):
 
     def __init__(self, n_inputs: int, n_outputs: int, n_heads: int, dropout: float) -> None:
         super().__init__()
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.weight, self.source_attention, self.target_attention = (
             nn.Parameter(nn.init.xavier_normal_(torch.empty(shape), gain=math.sqrt(2)))
             for shape in [(n_inputs, n_heads * n_outputs), *[(1, n_heads, n_outputs)] * 2]
@@ -68,13 +69,14 @@ class GATLayer(nn.Module):
     def forward(self, block: Block, sources: Tensor, own: Tensor, gains: None) -> Tensor:
         heads = self.source_attention.shape[1:]
         sources, own = sources.unflatten(1, heads), own.unflatten(1, heads)  # (nodes, heads, width)
-        starts, source = block.tensor(block.edges.indptr).long(), block.tensor(block.edges.indices)
+        starts = block.tensor(block.edges.indptr).long()
+        source = block.tensor(block.edges.indices).long()
         target = block.tensor(np.repeat(np.arange(len(own)), np.diff(block.edges.indptr)))
 
-        as_source = (sources * self.source_attention).sum(dim=2)  # (sources, heads)
-        as_target = (own * self.target_attention).sum(dim=2)  # (targets, heads)
+        as_source = _scores(sources, self.source_attention)  # (sources, heads)
+        as_target = _scores(own, self.target_attention)  # (targets, heads)
         on_edges = _leaky(as_source.index_select(0, source) + as_target.index_select(0, target))
-        on_loops = _leaky((own * self.source_attention).sum(dim=2) + as_target)
+        on_loops = _leaky(_scores(own, self.source_attention) + as_target)
         on_silent = _leaky(as_target) + block.tensor(block.silent)[:, None].to(own).log()
 
         largest = torch.maximum(on_loops, on_silent).detach()  # keeps the exponentials in range
@@ -87,11 +89,18 @@ class GATLayer(nn.Module):
             by_head = zip(sources.unbind(1), self.dropout(on_edges).T.contiguous(), strict=True)
             bag = {"mode": "sum", "include_last_offset": True}
             received = [
-                functional.embedding_bag(source.long(), z, starts, per_sample_weights=a, **bag)
+                functional.embedding_bag(
+                    source, z.contiguous(), starts, per_sample_weights=a, **bag
+                )
                 for z, a in by_head
             ]
             states = states + torch.stack(received, dim=1)
         return (states / total[:, :, None]).flatten(1) + self.bias
+
+
+def _scores(messages: Tensor, attention: Tensor) -> Tensor:
+    """a·z for each node and head, as one product."""
+    return messages.flatten(1) @ torch.block_diag(*attention[0]).T
 
 
 def _leaky(scores: Tensor) -> Tensor:
