@@ -81,7 +81,7 @@ class BertGCNConfig(EncoderConfig, GraphConfig):
         above=0,
     )
     graph_epochs: int = option(0, "Epochs of the graph alone, before stage 2.", at_least=0)
-    graph_alone_rate: float = option(0.05, "Learning rate of those epochs.", above=0)
+    graph_alone_rate: float = option(0.05, "Learning rate of those epochs; 0.005 for gat.", above=0)
     joint_epochs: int = option(50, "Epochs of stage 2, encoder and graph together.", at_least=0)
     batch_size: int = option(64, "Texts in a batch of stage 2.", at_least=1)
     batch_unlabelled: bool = option(True, "Put texts without a label in stage 2's batches too.")
@@ -98,9 +98,11 @@ class BertGCNConfig(EncoderConfig, GraphConfig):
 
     @classmethod
     def resolve(cls, recipe: str, **given: Any) -> Self:
-        """The `unicode` cleaner cuts Korean into pairs of characters, which no encoder knows."""
-        if str(given.get("cleaner")) == "unicode":
+        """Some settings bring others with them, unless those are given too."""
+        if str(given.get("cleaner")) == "unicode":  # no encoder knows its pairs of Korean letters
             given = {"raw_text": True} | given
+        if str(given.get("gnn")) == "gat":  # it hardly learns at GCN's rate
+            given = {"graph_alone_rate": 0.005} | given
         return super().resolve(recipe, **given)
 
     def stage(self, epochs: int, batch_size: int, rate_option: str, **others: Any) -> Schedule:

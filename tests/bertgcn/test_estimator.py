@@ -96,6 +96,14 @@ def test_a_warmed_up_graph_is_fitted_to_each_refilled_bank(
     assert len(set(banks)) == n_fits
 
 
+@pytest.mark.parametrize(
+    ("given", "rate"),
+    [({}, 0.05), ({"gnn": "gat"}, 0.005), ({"gnn": "gat", "graph_alone_rate": 0.05}, 0.05)],
+)
+def test_gat_warms_up_at_a_lower_rate_unless_one_is_given(given, rate):
+    assert BertGCN("short", **given).resolved_config().graph_alone_rate == rate
+
+
 def test_learned_edges_do_not_move_at_the_warm_ups_high_rate(sample, tiny_bert, monkeypatch):
     rates, groups = [], GraphAlone.parameter_groups
 
