@@ -1,5 +1,6 @@
 """From a task to a trained model: fine-tune, fill the bank, train jointly, and mix."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -91,7 +92,7 @@ def fit(task: Task, config: BertGCNConfig, checkpoints: Checkpoints, watch: Stop
             mixer = Mixer(task, fold, scores, held_out, config.seed)
             weights, ngrams, logits, details = mixer.mix([] if collapsed else ["head", "graph"])
             baselines["without_graph"] = mixer.mix([] if collapsed else ["head"])[2]
-        elif not any(stage.best_epoch for name, stage in stages.items() if name != "finetune"):
+        elif _encoder_wins(stages, scores[1], fold):
             weights, logits = np.array([0, 1.0, 0]), scores[1]
             notes.append(ENCODER_ALONE)
 
@@ -164,23 +165,31 @@ def _train_graph(
     config: BertGCNConfig,
     checkpoints: Checkpoints,
 ) -> dict[str, Outcome]:
-    def train_alone(checkpoints: Checkpoints | None = None) -> Outcome:
+    def train_alone(checkpoints: Checkpoints | None = None, is_refit: bool = True) -> Outcome:
         # With n-grams the branches are weighed anew, so the graph need only be good by itself.
         lambda_ = 1 if config.ngrams else config.lambda_
         objective = GraphAlone(bank, branch.head(bank.vectors).detach(), fold, config, lambda_)
         schedule = config.stage(
-            config.graph_epochs, config.batch_size, "--graph-alone-rate", start_competes=lambda_ < 1
+            config.graph_epochs, config.batch_size, "--graph-alone-rate", start_competes=is_refit
         )
         return train(objective, schedule, checkpoints, "The graph alone")
 
-    stages = {"graph": train_alone(checkpoints)} if config.graph_epochs else {}
+    stages = {"graph": train_alone(checkpoints, is_refit=False)} if config.graph_epochs else {}
     if config.joint_epochs:
         rates = "--encoder-rate or --graph-rate"
         schedule = config.stage(
             config.joint_epochs, config.batch_size, rates, start_competes=bool(stages)
         )
         # Words sum over the bank, so a warmed-up graph is thrown by a shift that all rows share.
-        refit = train_alone if stages and stages["graph"].best_epoch else None
-        joint = JointTraining(branch, bank, tokens, fold, config, refit)
+        joint = JointTraining(branch, bank, tokens, fold, config, train_alone if stages else None)
         stages["joint"] = train(joint, schedule, checkpoints, "Stage 2, encoder and graph")
     return stages
+
+
+def _encoder_wins(stages: Mapping[str, Outcome], head_logits: np.ndarray, fold: Fold) -> bool:
+    """A joint epoch that was kept has beaten the encoder already; the warm-up has not."""
+    if "graph" not in stages or stages.get("joint", Outcome()).best_epoch:
+        return False
+    alone = measure(torch.from_numpy(head_logits[fold.validation.rows]), fold.validation)
+    key = "validation_accuracy"
+    return bool(alone) and alone[key] >= stages["graph"].best[key]

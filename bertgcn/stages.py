@@ -174,8 +174,12 @@ class JointTraining(Objective):
             self.bank.refill(self.branch.encode(self._tokens))
             if self._after_refill:
                 self._after_refill()
-        rows = self._validation.rows
-        return measure(self._mix(self.bank.logits(rows), self.bank.vectors[rows]), self._validation)
+        vectors = self.bank.vectors[self._validation.rows]
+        answers = [self._mix(self.bank.logits(self._validation.rows), vectors)]
+        if not self.has_begun:  # an epoch must beat the encoder alone too
+            answers.append(self.branch.head(vectors))
+        figures = (measure(each, self._validation) for each in answers)
+        return max(figures, key=lambda each: each.get("validation_accuracy", 0))
 
     def _mix(self, graph_logits: Tensor, vectors: Tensor) -> Tensor:
         return mixture(graph_logits, self.branch.head(vectors), self._config.lambda_)

@@ -71,7 +71,9 @@ def test_a_graph_that_only_harms_leaves_the_encoder_alone(sample, tiny_bert, tmp
     model = BertGCN(encoder=str(tiny_bert), graph_epochs=1, validation_share=0.3, **SHORT | rates)
     result = evaluate(model, sample, baselines="none")
     stages = result.record.details["stages"]
-    assert [stages[name]["best_epoch"] for name in ("graph", "joint")] == [0, 0]
+    assert [stages[name]["best_epoch"] for name in ("graph", "joint")] == [1, 0]
+    alone, warmed_up, to_beat = (each["best"]["validation_accuracy"] for each in stages.values())
+    assert warmed_up < alone == to_beat
     assert result.record.metrics["accuracy"] == result.record.baselines["encoder"]["accuracy"]
     assert any("the model is the encoder alone" in note for note in result.record.notes)
     assert not any(model.top_words().values())
@@ -91,7 +93,7 @@ def test_a_warmed_up_graph_is_fitted_to_each_refilled_bank(
         return groups(self)
 
     monkeypatch.setattr(GraphAlone, "parameter_groups", watched)
-    model = BertGCN(encoder=str(tiny_bert), graph_epochs=graph_epochs, lambda_=1, **SHORT)
+    model = BertGCN(encoder=str(tiny_bert), graph_epochs=graph_epochs, **SHORT)
     model.fit(sample.texts, sample.labels)
     assert len(set(banks)) == n_fits
 
