@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from threading import Thread
 from time import perf_counter, process_time
 from typing import Any
 from unittest.mock import patch
@@ -73,7 +74,7 @@ def run_here(jobs: Sequence[Job], records: Records, n_at_once: int = 1) -> Itera
             place = {} if job.experiment.is_timed else places.pop()
             seeds = ", ".join(map(str, job.seeds))
             note(f"[{number}/{len(jobs)}] {job.experiment.name}, seeds {seeds}")
-            process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+            process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent)
             running[_submit(process, place, job, records)] = job, place, process
         yield from wait_until(0)
     finally:
@@ -99,3 +100,14 @@ def _submit(
     """The process starts here, and must inherit the variables: libraries read them on import."""
     with patch.dict(os.environ, variables):
         return process.submit(run_job, job, records)
+
+
+def _end_with_parent() -> None:
+    """A killed call cannot stop its jobs, whose processes would keep their memory for ever."""
+
+    def wait_and_end() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    Thread(target=wait_and_end, daemon=True).start()

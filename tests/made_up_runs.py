@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 from nlprepro.benchmarks.experiment import job_checkpoints
 from nlprepro.common.runs.record import Record
@@ -21,3 +22,8 @@ def killed_once(dataset, seed, calls):
         checkpoints.save({"step": 1})
         os.kill(os.getpid(), signal.SIGKILL)
     return made_up(dataset, seed, calls=calls)
+
+
+def outliving(dataset, seed):
+    os.kill(os.getppid(), signal.SIGKILL)
+    time.sleep(120)

@@ -1,4 +1,7 @@
 import json
+import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
@@ -69,6 +72,22 @@ def test_two_calls_on_one_folder_run_each_seed_once(tmp_path):
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(run_job, [job, job], [Records(tmp_path)] * 2))
     assert (tmp_path / "calls").read_text().split() == ["0", "1", "2"]
+
+
+def test_a_killed_call_leaves_no_job_behind(tmp_path):
+    script = """
+from pathlib import Path
+from nlprepro.benchmarks.experiment import Experiment, Records
+from nlprepro.benchmarks.plan import Job
+from nlprepro.benchmarks.run import run_here
+from nlprepro.tests.made_up_runs import outliving
+list(run_here([Job(Experiment("textgcn/long", outliving, "mr"), [0])], Records(Path())))
+"""
+    # The pipes close only when the job's process has ended too.
+    ended = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, timeout=90, check=False
+    )
+    assert ended.returncode == -signal.SIGKILL
 
 
 def test_cheap_jobs_go_first(tmp_path):
