@@ -34,10 +34,7 @@ PAPERS = {
 
 @pytest.mark.parametrize(
     "paper",
-    [
-        *("textgcn", "probing", "bertsum", "scale"),
-        *(pytest.param(paper, marks=UNMET) for paper in ("bertgcn", "snowball")),
-    ],
+    ["textgcn", "probing", "snowball", "bertsum", "scale", pytest.param("bertgcn", marks=UNMET)],
 )
 def test_every_job_of_the_cpu_tier_has_its_records(paper):
     own, shipped = [e for e in EXPERIMENTS if e.name.startswith(f"{paper}/")], Records(SHIPPED)
