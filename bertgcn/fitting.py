@@ -166,9 +166,7 @@ def _train_graph(
     checkpoints: Checkpoints,
 ) -> dict[str, Outcome]:
     def train_alone(checkpoints: Checkpoints | None = None, is_refit: bool = True) -> Outcome:
-        # With n-grams the branches are weighed anew, so the graph need only be good by itself.
-        lambda_ = 1 if config.ngrams else config.lambda_
-        objective = GraphAlone(bank, branch.head(bank.vectors).detach(), fold, config, lambda_)
+        objective = GraphAlone(bank, branch.head(bank.vectors).detach(), fold, config)
         schedule = config.stage(
             config.graph_epochs, config.batch_size, "--graph-alone-rate", start_competes=is_refit
         )

@@ -107,16 +107,13 @@ class GraphAlone(Objective):
     """
 
     def __init__(
-        self,
-        bank: MemoryBank,
-        head_logits: Tensor,
-        fold: Fold,
-        config: BertGCNConfig,
-        lambda_: float,
+        self, bank: MemoryBank, head_logits: Tensor, fold: Fold, config: BertGCNConfig
     ) -> None:
         super().__init__()
         self.bank, self._fold, self._config = bank, fold, config
-        self._head_logits, self._lambda = head_logits[fold.validation.rows], lambda_
+        self._head_logits = head_logits[fold.validation.rows]
+        # With n-grams the branches are weighed anew, so the graph need only be good by itself.
+        self._lambda = 1 if config.ngrams else config.lambda_
         self.n_examples = len(fold.train.rows)
 
     def parameter_groups(self) -> Sequence[ParameterGroup]:
