@@ -1,6 +1,5 @@
 """The runs behind BertGCN's tables."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -54,6 +53,7 @@ def experiment(recipe: str, variant: str, dataset: str, **settings: Any) -> Expe
     seeds, paper_seeds = (0, 10) if recipe == "paper" else (1, 3)
     name = f"bertgcn/{recipe}/{variant}-{dataset}"
     is_main = variant == "minilm-gcn" or (variant, recipe) == ("bert-gcn", "paper")
+    minutes = _MINUTES[dataset] * (9 if "encoder" in settings else 1)
     return Experiment(
         name,
         run,
@@ -63,10 +63,5 @@ def experiment(recipe: str, variant: str, dataset: str, **settings: Any) -> Expe
         paper_seeds,
         smoke={"drop_stop_words": False} if (variant, dataset) == ("minilm-gcn", "mr") else None,
         config=BertGCNConfig if is_main else None,
-        minutes=None if recipe == "paper" else _minutes(recipe, dataset, settings),
+        minutes=None if recipe == "paper" else minutes,
     )
-
-
-def _minutes(recipe: str, dataset: str, settings: Mapping[str, Any]) -> float:
-    """`tuned` has no stage 2, which is over half of `short`'s work."""
-    return _MINUTES[dataset] * (9 if "encoder" in settings else 1) / (2 if recipe == "tuned" else 1)
