@@ -40,6 +40,7 @@ class Experiment:
     smoke: Mapping[str, Any] | None = None  # with these changes, it runs on the paper's sample
     config: type[Config] | None = None  # of the settings that `--set` may change
     minutes: float | None = None  # a guess for one run, until there is a shipped record
+    parallel_share: float = 0.0  # of its time on one core, the part that more cores divide
 
     @property
     def is_timed(self) -> bool:

@@ -21,6 +21,12 @@ class Job:
     seconds: float | None = None
     on_one_core: bool = False  # the guess leaves the other cores to other jobs
 
+    def seconds_among(self, n_at_once: int) -> float:
+        """Give the guess for this job's share of the machine's cores, by Amdahl's law."""
+        n_threads = max((os.process_cpu_count() or 1) // n_at_once, 1)
+        share = self.experiment.parallel_share if self.on_one_core else 0
+        return (self.seconds or 0) * (1 - share + share / n_threads)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -34,7 +40,7 @@ class Plan:
     def seconds(self, n_at_once: int = 1) -> float:
         """Jobs of one core run side by side, as far as this machine has cores."""
         n_at_once = min(n_at_once, os.process_cpu_count() or 1)
-        narrow = [job.seconds or 0 for job in self.jobs if job.on_one_core]
+        narrow = [job.seconds_among(n_at_once) for job in self.jobs if job.on_one_core]
         wide = [job.seconds or 0 for job in self.jobs if not job.on_one_core]
         return sum(wide) + max([sum(narrow) / n_at_once, *narrow])
 
@@ -48,10 +54,10 @@ class Plan:
         bound = "about" if len(known) == len(self.jobs) else "over"
         return f"{text}, in {bound} {duration(self.seconds(n_at_once))}"
 
-    def lines(self) -> list[str]:
+    def lines(self, n_at_once: int = 1) -> list[str]:
         return [
             f"  {job.experiment.name} × {len(job.seeds)}"
-            + (f", about {duration(job.seconds)}" if job.seconds else "")
+            + (f", about {duration(job.seconds_among(n_at_once))}" if job.seconds else "")
             for job in self.jobs
         ]
 

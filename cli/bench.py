@@ -99,7 +99,7 @@ def bench(
     if not shipped:
         plan = make_plan(experiments, records, tier, seeds)
         heading = f"Plan: {plan.summary(jobs)}. Ctrl-C keeps finished runs."
-        note("\n".join([heading, *plan.lines()]))
+        note("\n".join([heading, *plan.lines(jobs)]))
         if partition:
             cluster = slurm(partition, records, int(tier == "paper") if gpus is None else gpus)
             failed = _follow(run_on_cluster(plan.jobs, records, cluster), pages)

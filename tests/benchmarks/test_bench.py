@@ -106,6 +106,14 @@ def test_only_jobs_of_one_core_shorten_the_plan_side_by_side(monkeypatch, n_core
     assert [plan.seconds(n) for n in (1, 2, 8)] == expected
 
 
+def test_spare_cores_shorten_the_parallel_share_of_a_job(monkeypatch):
+    monkeypatch.setattr("os.process_cpu_count", lambda: 4)
+    experiment = replace(QUICK, parallel_share=0.8)
+    narrow, wide = Job(experiment, [0], 100, on_one_core=True), Job(experiment, [0], 100)
+    assert [narrow.seconds_among(n) for n in (1, 2, 4, 8)] == pytest.approx([40, 60, 100, 100])
+    assert Plan([narrow, wide], 0).seconds() == pytest.approx(140)
+
+
 def test_a_stand_in_is_named_and_replaces_no_real_record(repro, in_process, tmp_path):
     (tmp_path / "mine.csv").write_text("text,label\n")
     repro("bench", "--out", "o")

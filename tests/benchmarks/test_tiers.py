@@ -41,8 +41,10 @@ def test_every_job_of_the_cpu_tier_has_its_records(paper):
     assert [each.name for each in own if len(shipped.of(each)) < each.seeds] == []
 
 
-def test_no_job_of_the_cpu_tier_takes_over_90_minutes(tmp_path):
-    assert max(job.seconds for job in make_plan(EXPERIMENTS, Records(tmp_path), "cpu").jobs) < 5400
+def test_no_job_of_the_cpu_tier_takes_two_cores_over_90_minutes(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.process_cpu_count", lambda: 2)
+    jobs = make_plan(EXPERIMENTS, Records(tmp_path), "cpu").jobs
+    assert max(job.seconds_among(1) for job in jobs) < 5400
 
 
 @pytest.mark.parametrize("n_at_once", [pytest.param(1, marks=UNMET), 2])
