@@ -9,7 +9,7 @@ from ....common.data.download import cache_home
 from ....common.graph.config import papers_cleaning
 from ....common.runs.record import Record
 from ....common.training.checkpoints import Checkpoints
-from ...experiment import Experiment, job_checkpoints
+from ...experiment import CHECKPOINT_FOLDER, Experiment, job_checkpoints
 from ...provenance import digest
 from ..classification import run_on, with_fewer_labels
 lazy from ....bertgcn import BertGCN
@@ -20,14 +20,15 @@ _LATER |= {"graph_epochs", "graph_alone_rate", "graph_rate"}
 _LATER |= {"joint_epochs", "batch_size", "batch_unlabelled", "encoder_rate"}
 # Guesses for MiniLM on two cores, from its tokens a second. BERT-base takes nine times as long.
 _MINUTES = {"mr": 5, "r8": 12, "r52": 15, "ohsumed": 14, "20ng": 40}
+_PARALLEL_SHARE = 0.84  # a second core made `unseen` on MR 1.73 times as fast
 
 
-class _FirstStage(Checkpoints):
-    """Keeps the first stage alone, for the variants that begin with the same one."""
+class _SharedFirstStage(Checkpoints):
+    """Keeps the first stage where its variants find it, and the later ones with the job."""
 
     def next_loop(self) -> dict[str, Any] | None:
         if self._loop:
-            self._folder = None
+            self._folder = CHECKPOINT_FOLDER.get()
         return super().next_loop()
 
 
@@ -38,7 +39,7 @@ def run(dataset: str, seed: int, *, recipe: str, **settings: Any) -> Record:
     if recipe == "short" and config.finetune_epochs:
         first = {key: value for key, value in asdict(config).items() if key not in _LATER}
         key = digest([first, corpus.texts, corpus.labels, corpus.splits])
-        checkpoints = _FirstStage(cache_home() / "first-stages" / key)
+        checkpoints = _SharedFirstStage(cache_home() / "first-stages" / key)
     return run_on(model, corpus, "svm", checkpoints=checkpoints)
 
 
@@ -64,4 +65,5 @@ def experiment(recipe: str, variant: str, dataset: str, **settings: Any) -> Expe
         smoke={"drop_stop_words": False} if (variant, dataset) == ("minilm-gcn", "mr") else None,
         config=BertGCNConfig if is_main else None,
         minutes=None if recipe == "paper" else minutes,
+        parallel_share=_PARALLEL_SHARE,
     )
