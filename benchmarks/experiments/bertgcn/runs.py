@@ -18,8 +18,8 @@ lazy from ....bertgcn import BertGCN
 _LATER = {"gnn", "lambda_", "layers", "hidden_size", "heads", "dropout"}
 _LATER |= {"graph_epochs", "graph_alone_rate", "graph_rate"}
 _LATER |= {"joint_epochs", "batch_size", "batch_unlabelled", "encoder_rate"}
-# Guesses for MiniLM on two cores, from its tokens a second. BERT-base takes nine times as long.
-_MINUTES = {"mr": 5, "r8": 12, "r52": 15, "ohsumed": 14, "20ng": 40}
+# Guesses for MiniLM on two cores without bf16. BERT-base takes eight times as long.
+_MINUTES = {"mr": 10, "r8": 20, "r52": 25, "ohsumed": 20, "20ng": 80}
 _PARALLEL_SHARE = 0.84  # a second core made `unseen` on MR 1.73 times as fast
 
 
@@ -54,7 +54,7 @@ def experiment(recipe: str, variant: str, dataset: str, **settings: Any) -> Expe
     seeds, paper_seeds = (0, 10) if recipe == "paper" else (1, 3)
     name = f"bertgcn/{recipe}/{variant}-{dataset}"
     is_main = variant == "minilm-gcn" or (variant, recipe) == ("bert-gcn", "paper")
-    minutes = _MINUTES[dataset] * (9 if "encoder" in settings else 1)
+    minutes = _MINUTES[dataset] * (8 if "encoder" in settings else 1)
     return Experiment(
         name,
         run,
