@@ -67,13 +67,12 @@ def _sweep(records: Records) -> list[Block]:
         rows = [[f"{v:g}", spread(_validation(f)), spread(accuracies(f))] for v, f in found.items()]
         if done := {value: each for value, each in found.items() if each}:
             figure, axes = new_figure()
-            axes.plot(
-                list(done), [fmean(accuracies(f)) for f in done.values()], "o-", label="joint"
-            )
+            for split, scores in [("validation", _validation), ("test", accuracies)]:
+                axes.plot(list(done), [fmean(scores(f)) for f in done.values()], "o-", label=split)
             alone = fmean(accuracies(next(iter(done.values())), "encoder"))
-            axes.axhline(alone, color=GREY, linestyle="--", label="encoder alone")
-            axes.set(xlabel="λ", ylabel="Test accuracy (%)")
-            axes.legend(frameon=False)
+            axes.axhline(alone, color=GREY, linestyle="--", label="encoder alone, test")
+            axes.set(xlabel="λ", ylabel="Accuracy (%)")
+            axes.legend(frameon=False, loc="lower center", borderaxespad=1.5)
             blocks.append(Plot(figure, setting.title))
         blocks.append(
             Table(
